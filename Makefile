@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint broker chaos bench model docs
+
+demo: $(VENV)/.serving
+	@$(BIN)/motamot demo
+
+test: $(VENV)/.testing
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.testing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+broker: $(VENV)/.serving
+	$(BIN)/python -m tests.kafka.broker
+
+chaos: $(VENV)/.serving
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: $(VENV)/.benchmarks
+	$(BIN)/python -m benchmarks --data $(DATA) $(ARGS)
+
+model: $(VENV)/.testing
+	$(BIN)/python -m training.bundled $(DATA) $(ARGS)
+
+docs: $(VENV)/.serving
+	$(BIN)/python -m docs.generate
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -c constraints.txt -e .
+	@touch $@
+
+$(VENV)/.testing: $(VENV)/.serving
+	$(INSTALL) -c constraints.txt -e '.[test]'
+	@touch $@
+
+$(VENV)/.benchmarks: $(VENV)/.testing benchmarks/requirements.txt
+	$(INSTALL) -r benchmarks/requirements.txt
+	@touch $@

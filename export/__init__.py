@@ -1,0 +1,1 @@
+"""From a trained CNN and SVM to a checked bundle."""

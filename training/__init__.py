@@ -1,0 +1,1 @@
+"""From labelled posts to a checkpoint, and the means to judge one."""

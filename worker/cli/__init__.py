@@ -1,0 +1,1 @@
+"""Thin commands, each loaded by name when it is called."""

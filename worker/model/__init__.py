@@ -1,0 +1,1 @@
+"""Bundles, and the classifier that serves them."""

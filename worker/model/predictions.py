@@ -1,0 +1,83 @@
+"""What the model says about posts: one at a time, or as a batch's columns."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Label = Literal["negative", "neutral", "positive"]
+Strength = Literal["weak", "steady", "strong"]
+Reason = Literal["no_text", "unsupported_language"]
+
+LABELS: tuple[Label, ...] = ("negative", "neutral", "positive")
+STRENGTHS: tuple[Strength, ...] = ("weak", "steady", "strong")
+
+
+class Grade(NamedTuple):
+    label: Label | None
+    strength: Strength | None = None
+    reason: Reason | None = None
+
+
+# Everything that a post can come out as. A batch holds one index into this for each post.
+GRADES = (
+    *(Grade("negative", strength) for strength in STRENGTHS),
+    Grade("neutral"),
+    *(Grade("positive", strength) for strength in STRENGTHS),
+    Grade(None, reason="no_text"),
+    Grade(None, reason="unsupported_language"),
+)
+NEUTRAL = GRADES.index(Grade("neutral"))
+NO_TEXT = GRADES.index(Grade(None, reason="no_text"))
+UNSUPPORTED_LANGUAGE = GRADES.index(Grade(None, reason="unsupported_language"))
+
+_COLUMNS = np.array(GRADES, dtype=object).T.copy()
+
+
+class Prediction(msgspec.Struct, frozen=True, gc=False):
+    """A declined post has a `reason`, and None in every other field."""
+
+    label: Label | None
+    strength: Strength | None
+    confidence: float | None
+    score: float | None
+    reason: Reason | None
+
+
+class Columns(NamedTuple):
+    """The fields of `Prediction`, a list each."""
+
+    label: list[Label | None]
+    strength: list[Strength | None]
+    confidence: list[float | None]
+    score: list[float | None]
+    reason: list[Reason | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """A batch's results as arrays, so that counting them needs no Python call a post."""
+
+    grade: NDArray[np.intp]
+    """Indexes into GRADES; those from NO_TEXT on are declined."""
+    confidence: NDArray[np.float64]
+    """Rounded to three places; NaN where declined."""
+    score: NDArray[np.float64]
+    """Rounded to two places; NaN where declined."""
+    words: int
+    unknown_words: int
+
+    def __len__(self) -> int:
+        return len(self.grade)
+
+    def columns(self) -> Columns:
+        label, strength, reason = _COLUMNS.take(self.grade, axis=1).tolist()
+        confidence, score = self.confidence.tolist(), self.score.tolist()
+        for index in np.flatnonzero(self.grade >= NO_TEXT).tolist():
+            confidence[index] = score[index] = None
+        return Columns(label, strength, confidence, score, reason)
+
+    def rows(self) -> list[Prediction]:
+        return list(map(Prediction, *self.columns()))

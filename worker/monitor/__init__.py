@@ -1,0 +1,1 @@
+"""Metrics, probes, drift and logs."""

@@ -1,0 +1,1 @@
+"""The consume, label, publish, commit loop and its two Kafka clients."""

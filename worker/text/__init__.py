@@ -1,0 +1,1 @@
+"""The one text pipeline, which serving and training share."""

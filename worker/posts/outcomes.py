@@ -1,0 +1,55 @@
+"""What a record can be other than a post. Both sets of reasons are closed: metrics count them."""
+
+from typing import Literal, NamedTuple, get_args
+
+NoticeReason = Literal[
+    "account",
+    "delete",
+    "direct_message",
+    "empty_page",
+    "keep_alive",
+    "like",
+    "limit",
+    "other_event",
+    "repost",
+    "tombstone",
+    "warning",
+    "withheld",
+]
+RejectReason = Literal[
+    "bad_id",
+    "bad_row",
+    "bad_text",
+    "invalid_json",
+    "invalid_utf8",
+    "text_too_long",
+    "too_deep",
+    "too_large",
+    "unknown_shape",
+]
+NOTICE_REASONS: tuple[NoticeReason, ...] = get_args(NoticeReason)
+REJECT_REASONS: tuple[RejectReason, ...] = get_args(RejectReason)
+
+
+class Notice(NamedTuple):
+    """A record that is in order but holds no post."""
+
+    index: int  # type: ignore[assignment]
+    reason: NoticeReason
+
+
+class Reject(NamedTuple):
+    """A record that cannot be read. `detail` is one line, and quotes nothing of the record."""
+
+    index: int  # type: ignore[assignment]
+    reason: RejectReason
+    detail: str
+
+
+class BadRecord(Exception):
+    """Raised for one record, and turned into its `Reject`."""
+
+    def __init__(self, reason: RejectReason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail

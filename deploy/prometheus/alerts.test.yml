@@ -1,0 +1,248 @@
+# promtool test rules deploy/prometheus/alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a fleet's last worker goes while another fleet runs
+    interval: 1m
+    input_series:
+      - series: 'motamot_model_info{job="motamot", instance="a", version="v1"}'
+        values: 1x5 stale
+      - series: 'motamot_model_info{job="motamot", instance="b", version="v1"}'
+        values: 1x15 stale
+      - series: 'motamot_model_info{job="other", instance="c", version="v1"}'
+        values: 1x30
+    alert_rule_test:
+      - {eval_time: 14m, alertname: MotamotNoWorker, exp_alerts: []}
+      - eval_time: 19m
+        alertname: MotamotNoWorker
+        exp_alerts:
+          - exp_labels: {severity: critical, job: motamot}
+            exp_annotations:
+              summary: No worker is running, so no post is being labelled.
+              runbook: docs/runbook.md#motamotnoworker
+
+  - name: no worker was ever seen
+    interval: 1m
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: MotamotNoWorker
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No worker is running, so no post is being labelled.
+              runbook: docs/runbook.md#motamotnoworker
+
+  - name: stuck, cut off and spinning workers are stalled; busy and idle ones are not
+    interval: 1m
+    input_series:
+      - series: 'motamot_loop_age_seconds{job="motamot", instance="stuck"}'
+        values: 0x5 60+60x10
+      - series: 'motamot_broker_ready{job="motamot", instance="cut-off"}'
+        values: 1x5 0x10
+      - series: 'motamot_partition_lag_records{job="motamot", instance="spinning", partition="0"}'
+        values: 500x15
+      - series: 'motamot_records_total{job="motamot", instance="spinning"}'
+        values: 0+100x5 500x10
+      - series: 'motamot_partition_lag_records{job="motamot", instance="busy", partition="1"}'
+        values: 500x15
+      - series: 'motamot_records_total{job="motamot", instance="busy"}'
+        values: 0+100x15
+      - series: 'motamot_partition_lag_records{job="motamot", instance="idle", partition="2"}'
+        values: 0x15
+      - series: 'motamot_records_total{job="motamot", instance="idle"}'
+        values: 7x15
+      - series: 'motamot_loop_age_seconds{job="motamot", instance="idle"}'
+        values: 0.5x15
+      - series: 'motamot_broker_ready{job="motamot", instance="idle"}'
+        values: 1x15
+    alert_rule_test:
+      - {eval_time: 6m, alertname: MotamotStalled, exp_alerts: []}
+      - eval_time: 12m
+        alertname: MotamotStalled
+        exp_alerts:
+          - exp_labels: {severity: critical, job: motamot, instance: stuck}
+            exp_annotations:
+              summary: stuck is running, but labels nothing.
+              runbook: docs/runbook.md#motamotstalled
+          - exp_labels: {severity: critical, job: motamot, instance: cut-off}
+            exp_annotations:
+              summary: cut-off is running, but labels nothing.
+              runbook: docs/runbook.md#motamotstalled
+          - exp_labels: {severity: critical, job: motamot, instance: spinning}
+            exp_annotations:
+              summary: spinning is running, but labels nothing.
+              runbook: docs/runbook.md#motamotstalled
+
+  - name: lag grows, and a partition that two workers report counts once
+    interval: 1m
+    input_series:
+      - series: 'motamot_partition_lag_records{job="motamot", instance="a", partition="0"}'
+        values: 0+2000x30
+      - series: 'motamot_partition_lag_records{job="motamot", instance="b", partition="0"}'
+        values: 0+2000x30
+      - series: 'motamot_partition_lag_records{job="motamot", instance="b", partition="1"}'
+        values: 0+1000x30
+    alert_rule_test:
+      - {eval_time: 10m, alertname: MotamotLagGrowing, exp_alerts: []}
+      - eval_time: 20m
+        alertname: MotamotLagGrowing
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: The workers are 60k records behind, and losing ground.
+              runbook: docs/runbook.md#motamotlaggrowing
+
+  - name: a backlog that is shrinking is left alone
+    interval: 1m
+    input_series:
+      - series: 'motamot_partition_lag_records{job="motamot", instance="a", partition="0"}'
+        values: 900000-10000x30
+    alert_rule_test:
+      - {eval_time: 25m, alertname: MotamotLagGrowing, exp_alerts: []}
+
+  - name: dead letters pass one record in a hundred
+    interval: 1m
+    input_series:
+      - series: 'motamot_records_total{job="motamot", instance="a"}'
+        values: 0+1000x40
+      - series: 'motamot_dead_letters_total{job="motamot", instance="a", reason="invalid_json"}'
+        values: 0+5x19 145+50x20
+      - series: 'motamot_dead_letters_total{job="motamot", instance="a", reason="bad_id"}'
+        values: 0x40
+    alert_rule_test:
+      - {eval_time: 19m, alertname: MotamotDeadLetters, exp_alerts: []}
+      - eval_time: 35m
+        alertname: MotamotDeadLetters
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: 5% of records cannot be read.
+              runbook: docs/runbook.md#motamotdeadletters
+
+  - name: a running worker skips offsets
+    interval: 1m
+    input_series:
+      - series: 'motamot_skipped_offsets_total{job="motamot", instance="a"}'
+        values: 0x70 40x80
+    alert_rule_test:
+      - {eval_time: 70m, alertname: MotamotSkippedOffsets, exp_alerts: []}
+      - eval_time: 72m
+        alertname: MotamotSkippedOffsets
+        exp_alerts:
+          - exp_labels: {severity: critical, job: motamot}
+            exp_annotations:
+              summary: Kafka deleted records before they were labelled.
+              runbook: docs/runbook.md#motamotskippedoffsets
+      - {eval_time: 140m, alertname: MotamotSkippedOffsets, exp_alerts: []}
+
+  - name: a worker skips offsets before its first scrape
+    interval: 1m
+    input_series:
+      - series: 'motamot_skipped_offsets_total{job="motamot", instance="a"}'
+        values: _x10 40x80
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: MotamotSkippedOffsets
+        exp_alerts:
+          - exp_labels: {severity: critical, job: motamot}
+            exp_annotations:
+              summary: Kafka deleted records before they were labelled.
+              runbook: docs/runbook.md#motamotskippedoffsets
+      - {eval_time: 80m, alertname: MotamotSkippedOffsets, exp_alerts: []}
+
+  - name: a refused bundle stays in place, unlike one that was still being copied
+    interval: 1m
+    input_series:
+      - series: 'motamot_model_refused{job="motamot", instance="a"}'
+        values: 0 1 0x4 1x6 0x5
+      - series: 'motamot_model_refused{job="motamot", instance="b"}'
+        values: 0x20
+    alert_rule_test:
+      - {eval_time: 3m, alertname: MotamotSwapRefused, exp_alerts: []}
+      - eval_time: 10m
+        alertname: MotamotSwapRefused
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: 1 of the workers refused a new bundle, and would fail to restart.
+              runbook: docs/runbook.md#motamotswaprefused
+      - {eval_time: 16m, alertname: MotamotSwapRefused, exp_alerts: []}
+
+  - name: one worker stays behind on the old model, then follows
+    interval: 1m
+    input_series:
+      - series: 'motamot_model_info{job="motamot", instance="a", version="v1"}'
+        values: 1x15 stale
+      - series: 'motamot_model_info{job="motamot", instance="a", version="v2"}'
+        values: _x16 1x24
+      - series: 'motamot_model_info{job="motamot", instance="b", version="v1"}'
+        values: 1x30 stale
+      - series: 'motamot_model_info{job="motamot", instance="b", version="v2"}'
+        values: _x31 1x9
+    alert_rule_test:
+      - {eval_time: 14m, alertname: MotamotMixedModels, exp_alerts: []}
+      - {eval_time: 20m, alertname: MotamotMixedModels, exp_alerts: []}
+      - eval_time: 28m
+        alertname: MotamotMixedModels
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: The workers are serving 2 different models.
+              runbook: docs/runbook.md#motamotmixedmodels
+      - {eval_time: 35m, alertname: MotamotMixedModels, exp_alerts: []}
+
+  - name: signals drift the wrong way for an hour
+    interval: 1m
+    input_series:
+      - series: 'motamot_posts_total{job="motamot", instance="a"}'
+        values: 0+1000x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="confidence"}'
+        values: 0.55x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="confidence"}'
+        values: 0.7x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="unknown_words"}'
+        values: 0.4x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="unknown_words"}'
+        values: 0.1x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="declined"}'
+        values: 0.0x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="declined"}'
+        values: 0.2x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="negative"}'
+        values: 0.75x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="negative"}'
+        values: 0.4x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="positive"}'
+        values: 0.15x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="positive"}'
+        values: 0.4x90
+    alert_rule_test:
+      - {eval_time: 50m, alertname: MotamotDrift, exp_alerts: []}
+      - eval_time: 70m
+        alertname: MotamotDrift
+        exp_alerts:
+          - exp_labels: {severity: info, job: motamot, signal: confidence}
+            exp_annotations:
+              summary: confidence is 0.15 away from the model's reference.
+              runbook: docs/runbook.md#motamotdrift
+          - exp_labels: {severity: info, job: motamot, signal: unknown_words}
+            exp_annotations:
+              summary: unknown_words is 0.30 away from the model's reference.
+              runbook: docs/runbook.md#motamotdrift
+          - exp_labels: {severity: info, job: motamot, signal: negative}
+            exp_annotations:
+              summary: negative is 0.35 away from the model's reference.
+              runbook: docs/runbook.md#motamotdrift
+
+  - name: a handful of posts is no drift
+    interval: 1m
+    input_series:
+      - series: 'motamot_posts_total{job="motamot", instance="a"}'
+        values: 0+1x90
+      - series: 'motamot_drift_observed_ratio{job="motamot", instance="a", signal="declined"}'
+        values: 1x90
+      - series: 'motamot_drift_reference_ratio{job="motamot", instance="a", signal="declined"}'
+        values: 0x90
+    alert_rule_test:
+      - {eval_time: 80m, alertname: MotamotDrift, exp_alerts: []}

@@ -1,0 +1,59 @@
+"""Fixtures for every test that needs Apache Kafka, and the rule that CI skips nothing."""
+
+import os
+
+import pytest
+
+from tests.kafka.broker import Cluster
+from tests.kafka.jars import Unavailable, kafka_jars
+from tests.kafka.topics import Topics
+
+
+@pytest.fixture(scope="session")
+def kafka_installed():
+    try:
+        kafka_jars()
+    except Unavailable as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def kafka(kafka_installed):
+    """One broker for the whole run, at `kafka.servers`. A test that stops one starts its own."""
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def topics(kafka):
+    return Topics(kafka.servers)
+
+
+@pytest.fixture(params=["kafka-python", "librdkafka"])
+def client(request):
+    return request.param
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "kafka_installed" in item.fixturenames:
+            item.add_marker(pytest.mark.kafka)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skips_in_ci((yield))
+
+
+def _fail_skips_in_ci(report):
+    in_ci = os.environ.get("CI", "").lower() in ("true", "1")
+    if in_ci and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI skips nothing. {report.longrepr[-1]}"
+    return report

@@ -1,0 +1,130 @@
+"""Writes and reads topics with a bare client, sharing no code with the worker."""
+
+import logging
+import uuid
+from typing import NamedTuple
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+
+from tests.kafka.waiting import wait_for
+
+TIMEOUT = 120
+
+
+class Record(NamedTuple):
+    value: bytes | None
+    key: bytes | None = None
+    headers: list | None = None
+    partition: int = -1
+    offset: int = -1
+    timestamp: int = 0
+
+
+class Topics:
+    def __init__(self, servers):
+        self.servers = servers
+        self.config = {
+            "bootstrap.servers": servers,
+            "reconnect.backoff.max.ms": 500,
+            "logger": logging.getLogger(__name__),
+            "log_level": 0,
+        }
+        self.admin = AdminClient(self.config)
+
+    def create(self, partitions=1, config=None, *, name=None):
+        """Make a topic, wait until it takes requests, and return its name."""
+        name = name or f"topic-{uuid.uuid4().hex[:10]}"
+        topic = NewTopic(name, partitions, config=config or {})
+        self.admin.create_topics([topic])[name].result()
+
+        def led():
+            try:
+                return len(self.ends(name)) == partitions
+            except KafkaException:
+                return False
+
+        wait_for(led, f"the leaders of {name}")
+        return name
+
+    def names(self):
+        return set(self.admin.list_topics(timeout=TIMEOUT).topics)
+
+    def partitions(self, topic):
+        # Asking for one topic by name would create it.
+        found = self.admin.list_topics(timeout=TIMEOUT).topics.get(topic)
+        return sorted(found.partitions) if found else []
+
+    def ends(self, topic):
+        wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
+        answers = self.admin.list_offsets(wanted, request_timeout=TIMEOUT) if wanted else {}
+        return {place.partition: answer.result().offset for place, answer in answers.items()}
+
+    def committed(self, group, topic):
+        request = ConsumerGroupTopicPartitions(group)
+        answer = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)
+        places = answer[group].result().topic_partitions
+        return {p.partition: p.offset for p in places if p.topic == topic and p.offset > 0}
+
+    def producer(self, config=None):
+        safe = {"enable.idempotence": True, "partitioner": "murmur2_random"}
+        return Producer({**self.config, **safe, "message.max.bytes": 2**26, **(config or {})})
+
+    def send(self, topic, records, config=None):
+        """Store `records`, each a Record or just a value."""
+        failures = []
+
+        def note(error, _):
+            failures.append(error)
+
+        reports = {"on_delivery": note, "delivery.report.only.error": True}
+        producer = self.producer({**reports, **(config or {})})
+        # Otherwise the first write waits a second for the producer's id.
+        producer.list_topics(topic, timeout=TIMEOUT)
+        for number, record in enumerate(records, 1):
+            value, key, headers, partition, _, timestamp = (
+                record if isinstance(record, Record) else Record(record)
+            )
+            producer.produce(topic, value, key, partition, timestamp=timestamp, headers=headers)
+            if number % 50_000 == 0:
+                producer.flush(TIMEOUT)
+        assert producer.flush(TIMEOUT) == 0
+        assert not failures, failures[0]
+
+    def scan(self, topic):
+        """Yield every committed record that the topic holds now, in order within a partition."""
+        unread = set(self.partitions(topic))
+        reading = {
+            "group.id": "never-joined",
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "isolation.level": "read_committed",
+            "fetch.wait.max.ms": 10,
+            "fetch.queue.backoff.ms": 10,
+        }
+        consumer = Consumer({**self.config, **reading})
+        try:
+            consumer.assign([TopicPartition(topic, n, OFFSET_BEGINNING) for n in unread])
+            while unread:
+                m = consumer.poll(TIMEOUT)
+                assert m is not None, f"{topic} did not answer"
+                if not m.error():
+                    place = m.partition(), m.offset(), m.timestamp()[1]
+                    yield Record(m.value(), m.key(), m.headers(), *place)
+                elif m.error().code() == KafkaError._PARTITION_EOF:
+                    unread.discard(m.partition())
+                else:
+                    raise KafkaException(m.error())
+        finally:
+            consumer.close()
+
+    def read(self, topic):
+        return list(self.scan(topic))

@@ -10,7 +10,7 @@ from worker.posts.decoder import Decoder
 from worker.posts.outcomes import Notice, Reject
 from worker.posts.results import build_results, encode_each
 from worker.posts.settings import PostSettings
-from worker.posts.subjects import Subjects
+from worker.posts.subjects import load_subjects
 
 if TYPE_CHECKING:
     from worker.model.classifier import Classifier
@@ -38,11 +38,11 @@ class Labelled:
 
 
 class Labeller:
-    """Raises SettingsError when built from a bad subjects file or field path."""
+    """Raises SettingsError when built from a bad subjects file."""
 
     def __init__(self, settings: PostSettings) -> None:
         self._decoder = Decoder(settings)
-        self._subjects = Subjects.load(settings.subjects) if settings.subjects else None
+        self._subjects = load_subjects(settings.subjects) if settings.subjects else None
 
     @property
     def subject_names(self) -> tuple[str, ...]:

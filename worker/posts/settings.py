@@ -40,6 +40,8 @@ class FileSettings:
     text_field: str | None = option(
         None, "The text's column (its name, or its number from 1) or dotted path.", metavar="FIELD"
     )
-    id_field: str | None = option(None, "The id's column or dotted path.", metavar="FIELD")
+    id_field: str | None = option(
+        None, "The id's column or dotted path; '' numbers the rows instead.", metavar="FIELD"
+    )
     encoding: str = option("utf-8", "The encoding of text files.", metavar="NAME")
     sheet: str | None = option(None, "The sheet of a workbook that has several.", metavar="NAME")

@@ -1,0 +1,203 @@
+"""CSV and TSV, split by the standard library. One broken row does not swallow the next."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from worker.posts.files.layout import HEAD_ROWS, Layout, find_header, lay_out
+from worker.posts.files.source import Source, line_blocks
+from worker.posts.files.table import Cells
+from worker.posts.limits import MAX_RECORD_BYTES
+from worker.posts.outcomes import BadRecord
+from worker.posts.parsing import too_large
+from worker.posts.settings import FileSettings
+
+Row = list[str]
+
+_DELIMITERS = ",;\t|"
+# In a table of one column a comma is part of the post.
+_NO_DELIMITER = "\x1f"
+_MAX_ROW_LINES = 1_000
+
+
+def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterator[Cells]:
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    blocks = map(_decoded, line_blocks(source.blocks()))
+    lines, clean = [], True
+    for block, is_clean in blocks:
+        lines, clean = lines + block, clean and is_clean
+        # A pipe is owed an answer as soon as it has sent a header and a post.
+        if len(lines) >= HEAD_ROWS or (
+            source.is_pipe and sum(map(bool, map(str.strip, lines))) > 1
+        ):
+            break
+    head_lines = lines[:HEAD_ROWS]
+    delimiter = _delimiter(head_lines, settings, usual)
+    head, ends = _head(head_lines, delimiter)
+    if not any(cell.strip() for row in head for cell in row):
+        return
+    if not _is_utf8(head_lines[0]) and not find_header(head, settings):
+        raise source.wrong_encoding()
+    layout, above = lay_out(head, settings, source.name)
+    skipped = ends[above - 1] if above else 0
+    splitter = _Splitter(layout, delimiter, head[above - 1] if above else None, skipped + 1)
+    for block, is_clean in chain([(lines[skipped:], clean)], blocks):
+        yield from splitter.feed(block, is_clean)
+    yield from splitter.feed([], True, last=True)
+
+
+def _decoded(lines: list[bytes]) -> tuple[list[str], bool]:
+    try:
+        return list(map(bytes.decode, lines)), True
+    except UnicodeDecodeError:
+        return [line.decode(errors="surrogateescape") for line in lines], False
+
+
+def _head(lines: list[str], delimiter: str) -> tuple[list[Row], list[int]]:
+    """The first rows, loosely split, and the line on which each ends."""
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    short = (line if len(line) < MAX_RECORD_BYTES // HEAD_ROWS else "\n" for line in lines)
+    reader = csv.reader(short, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    rows = [([cell.strip('"') for cell in row], reader.line_num) for row in reader]
+    return [row for row, _ in rows], [end for _, end in rows]
+
+
+def _delimiter(lines: list[str], settings: FileSettings, usual: str) -> str:
+    """The one that reveals a header, else the one that gives rows of an even width."""
+    heads = {each: _head(lines, each)[0] for each in dict.fromkeys(usual + _DELIMITERS)}
+    headers = {each: found for each in heads if (found := find_header(heads[each], settings))}
+    if headers:
+        best = max(headers, key=lambda each: headers[each][0])
+        return best if len(heads[best][headers[best][1]]) > 1 else _NO_DELIMITER
+    for each, head in heads.items():
+        widths = Counter(len(row) for row in head if row)
+        if any(width > 1 and count >= 0.8 * widths.total() for width, count in widths.items()):
+            return each
+    return usual if usual == "\t" or settings.text_field != "1" else _NO_DELIMITER
+
+
+class _Splitter:
+    def __init__(self, layout: Layout, delimiter: str, header: Row | None, line: int) -> None:
+        self._layout = layout
+        self._width = len(layout.names)
+        self._header = header
+        named = [at for at, name in enumerate(header or layout.names) if name.strip()]
+        self._least = max([*named, layout.text]) + 1
+        self._delimiter = delimiter
+        self._line = line
+        self._pending: list[str] = []
+
+    def feed(self, lines: list[str], clean: bool, *, last: bool = False) -> Iterator[Cells]:
+        numbers: Sequence[int] = range(self._line, self._line + len(lines))
+        faults: dict[int, BadRecord] = {}
+        rows = self._regular(lines) if clean and not self._pending else None
+        if rows is None:
+            rows, numbers, faults = self._irregular(self._pending + lines, last)
+        else:
+            self._line += len(lines)
+        if rows:
+            yield Cells.of_rows(self._layout, rows, numbers, faults)
+
+    def _reader(self, lines: Any) -> Any:
+        # A space may come before a quotation mark, as in: 1, "a, b"
+        padded = self._delimiter != "\t"
+        return csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=padded)
+
+    def _regular(self, lines: list[str]) -> list[Row] | None:
+        """The rows, if each line is one, of the right width. That takes no Python call a row."""
+        try:
+            rows = list(self._reader(lines))
+        except csv.Error:
+            return None
+        even = len(rows) == len(lines) and set(map(len, rows)) == {self._width}
+        text = self._layout.text
+        if even and all([row[text].strip() for row in rows]) and self._header not in rows:  # noqa: C419
+            return rows
+        return None
+
+    def _irregular(
+        self, lines: list[str], last: bool
+    ) -> tuple[list[Row], list[int], dict[int, BadRecord]]:
+        rows: list[Row] = []
+        numbers, faults = [], {}
+        damaged = not _is_utf8("".join(lines))
+        start = 0
+        for end, row in self._rows(lines, last):
+            if isinstance(row, list):
+                row = self._fitted(row, damaged)
+            if isinstance(row, BadRecord):
+                faults[len(rows)], row = row, [""] * self._width
+            if row:
+                rows.append(row)
+                numbers.append(self._line + start)
+            start = end
+        self._pending = lines[start:]
+        self._line += start
+        return rows, numbers, faults
+
+    def _rows(self, lines: list[str], last: bool) -> Iterator[tuple[int, Row | BadRecord]]:
+        """Each row and the line after it. Stops at a row that may go on in the next block."""
+        start = 0
+        while start < len(lines):
+            base, stop = start, min(len(lines), start + 2 * _MAX_ROW_LINES)
+            reader = self._reader(map(lines.__getitem__, range(base, stop)))
+            try:
+                for row in reader:
+                    end = base + reader.line_num
+                    if end > start + 1 and not self._is_one_row(row, lines[start:end]):
+                        break
+                    yield end, row
+                    start = end
+                else:
+                    continue
+            except csv.Error as error:
+                if "end of data" in str(error) and stop - start <= _MAX_ROW_LINES:
+                    if stop < len(lines):
+                        continue
+                    if not last and sum(map(len, lines[start:])) <= MAX_RECORD_BYTES:
+                        return
+            yield start + 1, self._unquoted(lines[start])
+            start += 1
+
+    def _is_one_row(self, row: Row, lines: list[str]) -> bool:
+        """Not if these lines are rows in their own right, between two stray quotation marks."""
+        gaps = (line.count("\t") for line in lines if not line.isspace())
+        separate = self._delimiter == "\t" and min(gaps) >= self._width - 1
+        return len(row) >= self._least and not separate
+
+    def _unquoted(self, line: str) -> Row | BadRecord:
+        """A line whose quotation marks are part of the post, as in a TSV with no quoting."""
+        if len(line) > MAX_RECORD_BYTES:
+            return too_large()
+        row = line.rstrip("\r\n").split(self._delimiter)
+        if self._delimiter in ("\t", _NO_DELIMITER) or (
+            len(row) == self._width and line.count('"') % 2 == 0
+        ):
+            return row
+        return BadRecord("bad_row", "a quotation mark is not closed, or is not doubled")
+
+    def _fitted(self, row: Row, damaged: bool) -> Row | BadRecord:
+        """Empty for a blank row, or for the header again, as where files were joined."""
+        if not any(map(str.strip, row)) or row == self._header:
+            return []
+        if damaged and not _is_utf8("".join(row)):
+            return BadRecord("invalid_utf8", "not UTF-8. Name the file's encoding with --encoding")
+        if len(row) == self._width:
+            return row
+        if len(row) < self._least or any(map(str.strip, row[self._width :])):
+            return BadRecord(
+                "bad_row",
+                f"it has {len(row)} cells, where the table has {self._width}. "
+                "A cell that holds the separator or a line break needs quotation marks",
+            )
+        return (row + [""] * self._width)[: self._width]
+
+
+def _is_utf8(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -16,10 +16,10 @@ from pathlib import Path
 from training.word_rows import Row, read_rows
 from worker.errors import MotamotError
 from worker.model.predictions import LABELS, Label
+from worker.posts.files.names import label_named
 
 log = logging.getLogger(__name__)
 
-TAGS: dict[str, Label] = {name: label for label in LABELS for name in (label, label[:3])}
 # Published lists come with these. Negators are not sentiment words: the pipeline marks negation.
 NOT_LISTS = {"licence", "license", "readme", "copying", "negation", "negations", "negators", "ambi"}
 HEADINGS = {"word", "words", "term", "terms", "phrase", "phrases", "token", "tokens", "entry"}
@@ -66,12 +66,12 @@ def _name_words(path: Path) -> list[str]:
 
 
 def _named_tag(path: Path) -> Label | None:
-    tags = {TAGS[word] for word in _name_words(path) if word in TAGS}
+    tags = set(map(label_named, _name_words(path))) - {None}
     return tags.pop() if len(tags) == 1 else None
 
 
 def _heads_columns(cells: list[str]) -> bool:
-    tags = [TAGS.get(cell.lower()) for cell in cells if cell]
+    tags = [label_named(cell) for cell in cells if cell]
     return all(tags) and len(set(tags)) > 1
 
 
@@ -79,7 +79,7 @@ def _fitting(rows: list[Row]) -> int:
     if any(_heads_columns(row.cells) for row in rows[:2]):
         return len(rows)
     split = (row.cells for row in rows if len(row.cells) > 1)
-    return sum(any(_is_tag(cell) or _is_score(cell) for cell in cells) for cells in split)
+    return sum(any(label_named(cell) or _is_score(cell) for cell in cells) for cells in split)
 
 
 def _listings(path: Path) -> Iterator[tuple[str, Label]]:
@@ -87,7 +87,7 @@ def _listings(path: Path) -> Iterator[tuple[str, Label]]:
     if not rows:
         return
     for start, heading in enumerate(rows[:2], 1):
-        tags = [TAGS.get(cell.lower()) for cell in heading.cells]
+        tags = [label_named(cell) for cell in heading.cells]
         if _heads_columns(heading.cells):
             for row in rows[start:]:
                 yield from ((cell, tag) for cell, tag in zip(row.cells, tags, strict=False) if tag)
@@ -96,11 +96,11 @@ def _listings(path: Path) -> Iterator[tuple[str, Label]]:
     signed = [
         column for column in scores if any(row[column].startswith(("-", "−")) for row in rows)
     ]
-    tagged = _column(rows, _is_tag)
+    tagged = _column(rows, label_named)
     others = {*scores, *tagged, *_column(rows, PART_OF_SPEECH.fullmatch)}
     words = [column for column in _column(rows, bool) if column not in others]
     if words and tagged:
-        yield from _marked(path, rows, words[0], tagged[0], lambda cell: TAGS.get(cell.lower()))
+        yield from _marked(path, rows, words[0], tagged[0], label_named)
     elif words and signed:
         yield from _marked(path, rows, words[0], signed[0], _sign)
     elif words and (tag := _named_tag(path)):
@@ -135,10 +135,6 @@ def _marked(
                 f"{path}, row {row.number}: {row[word][:40]!r} has {row[mark][:40]!r} where the "
                 "other rows have a tag (positive, negative, neutral) or a score."
             )
-
-
-def _is_tag(cell: str) -> bool:
-    return cell.lower() in TAGS
 
 
 def _is_score(cell: str) -> bool:

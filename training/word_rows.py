@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from zipfile import BadZipFile
 
 import msgspec
 
@@ -29,7 +30,7 @@ class Row:
 
 
 def read_rows(path: Path, fitting: Fitting) -> list[Row]:
-    """The rows that hold anything. Text is split in the way that makes most of them fit."""
+    """The rows that hold anything. Text is split in the first way that makes half of them fit."""
     read = {".xlsx": _sheet, ".json": _mapping}.get(
         path.suffix.lower(), partial(_table, fitting=fitting)
     )
@@ -58,8 +59,8 @@ def _table(path: Path, fitting: Fitting) -> list[Row]:
         return [Row(number, [cell.strip() for cell in by(line)]) for number, line in lines.items()]
 
     ways = [_by_tabs, *(partial(_by_mark, mark) for mark in ";|,=:"), _by_last_space]
-    counts = [fitting(split(way)) for way in ways]
-    return split(ways[counts.index(max(counts))] if 2 * max(counts) >= len(lines) else _by_tabs)
+    fit = (rows for rows in map(split, ways) if 2 * fitting(rows) >= len(rows))
+    return next(fit, None) or split(_by_tabs)
 
 
 def _by_tabs(line: str) -> list[str]:
@@ -87,5 +88,12 @@ def _mapping(path: Path) -> Iterator[Row]:
 def _sheet(path: Path) -> Iterator[Row]:
     import openpyxl
 
-    for number, values in enumerate(openpyxl.load_workbook(path).active.values, 1):
-        yield Row(number, ["" if value is None else str(value).strip() for value in values])
+    try:
+        sheets = [list(sheet.values) for sheet in openpyxl.load_workbook(path, data_only=True)]
+    except (BadZipFile, KeyError) as error:
+        raise MotamotError(f"{path} is not a readable .xlsx workbook ({error}).") from None
+    if sum(any(map(any, sheet)) for sheet in sheets) > 1:
+        raise MotamotError(f"{path} has several sheets. Save each as a file of its own.")
+    for sheet in sheets:
+        for number, values in enumerate(sheet, 1):
+            yield Row(number, ["" if value is None else str(value).strip() for value in values])

@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 from worker.model.predictions import GRADES, Label
 
 BAND_EDGES = (1.0, 2.0)
-_SIDES = {"negative": -1.0, "neutral": 0.0, "positive": 1.0}
+SIDES = {"negative": -1.0, "neutral": 0.0, "positive": 1.0}
 
 
 class Grader:
     def __init__(self, labels: tuple[Label, ...]) -> None:
         graded = [grade.label for grade in GRADES]
         self._weakest = np.array([graded.index(label) for label in labels])
-        self._sides = np.array([_SIDES[label] for label in labels])
+        self._sides = np.array([SIDES[label] for label in labels])
         self._edges = np.array(BAND_EDGES)
 
     def grade(self, chosen: NDArray[np.intp], score: NDArray[np.float64]) -> NDArray[np.intp]:

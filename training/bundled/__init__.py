@@ -1,0 +1,1 @@
+"""The bundled model: `python -m training.bundled DATA` rebuilds it."""

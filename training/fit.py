@@ -1,0 +1,188 @@
+"""From courses of labelled posts to a checkpoint."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from export.checkpoint import Checkpoint, Provenance
+from export.linear import Floats, Gate
+from training import lists
+from training.base import Base
+from training.course import Course, Posts, label_weights, labels_of, prepare
+from training.gate import fit_gate
+from training.learning import Dev, learn
+from training.lexicon import FOLDS, induce
+from training.progress import Progress
+from training.recipes import RECIPES, Recipe
+from training.student import Student
+from training.svm import fit_svm
+from training.teaching.distillation import Distiller
+from training.teaching.emoji import emoji_lessons, emoji_tags
+from training.teaching.lessons import Lessons
+from training.vocabulary import common_words, count_words, scripts_seen
+from worker.model.predictions import Label
+from worker.text.glossary import RESERVED, WordLists
+from worker.text.pipeline import Pipeline
+from worker.text.tokeniser import Tokeniser
+
+OWN_DATA_LICENCE = "Whatever its training data allows; its trainer stated no licence."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    courses: Sequence[Course]
+    recipe: Recipe = RECIPES["default"]
+    seed: int = 0
+    lexicon: Mapping[str, str] = field(default_factory=dict)
+    """Listed words, whose tags overrule the induced ones."""
+    decline: Sequence[str] = ()
+    """Posts in languages that the model should decline."""
+    drills: Posts = field(default_factory=Posts)
+    """Plain cases that the model should get right, which no teacher or lexicon learns from."""
+    base: Base | None = None
+    cache: Path | None = None
+    """Where fine-tuned teachers and their answers are kept between runs."""
+    provenance: Provenance = field(
+        default_factory=lambda: Provenance(name="custom", licence=OWN_DATA_LICENCE)
+    )
+
+
+def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
+    """The same plan gives the same checkpoint, on the same machine and number of threads."""
+    progress = progress or Progress()
+    courses = [prepare(course, plan.seed, progress.note) for course in plan.courses]
+    recipe = plan.base.adapt(plan.recipe) if plan.base else plan.recipe
+    plan, labels = replace(plan, courses=courses, recipe=recipe), labels_of(courses)
+    random = np.random.default_rng(plan.seed)
+    folds = [random.permutation(len(course.labelled)) % FOLDS for course in courses]
+
+    untagged, course_words = _untagged_pipeline(plan)
+    pipeline, fold_pipelines = _tagged_pipelines(plan, untagged, folds, labels)
+    progress.note(
+        f"{len(pipeline.lists.vocabulary):,} words in the vocabulary, "
+        f"{len(pipeline.lists.lexicon):,} in the lexicon"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = plan.cache or Path(scratch)
+        distiller = Distiller(labels, pipeline.lists.names, plan.seed, cache, progress)
+        lessons, pretrained = _lessons(plan, distiller, pipeline, folds, course_words)
+
+    torch.manual_seed(plan.seed)
+    dev, base = _dev(courses, labels), plan.base.network(labels) if plan.base else None
+    network = learn(
+        Student(recipe, pipeline, len(labels), pretrained, base),
+        recipe,
+        lessons,
+        fold_pipelines=fold_pipelines,
+        pipeline=pipeline,
+        dev=dev,
+        seed=plan.seed,
+        progress=progress,
+    )
+    progress.note("fitting the SVM")
+    svm = fit_svm(
+        lessons, network, fold_pipelines, components=recipe.svd_components, seed=plan.seed
+    )
+    gate = Gate.open(pipeline.size, recipe.text.piece_bits)
+    if plan.decline:
+        progress.note("fitting the language gate")
+        gate = fit_gate(pipeline, _real_texts(courses), plan.decline, plan.seed)
+    return Checkpoint(
+        plan.provenance, labels, pipeline, network, svm, gate, dev.texts, dev.numbers.tolist()
+    )
+
+
+def _real_texts(courses: Sequence[Course]) -> list[str]:
+    return [text for course in courses for text in (*course.labelled.texts, *course.unlabelled)]
+
+
+def _untagged_pipeline(plan: Plan) -> tuple[Pipeline, list[set[str]]]:
+    """The pipeline without a lexicon, and the words that each course uses."""
+    recipe, tokeniser = plan.recipe, Tokeniser(plan.recipe.text.cleaning)
+    inherited = plan.base.bundle.lists if plan.base else WordLists()
+    counts = [count_words(tokeniser, _real_texts([course])) for course in plan.courses]
+    total = sum(counts, start=count_words(tokeniser, plan.drills.texts))
+    words = common_words(total, least_count=recipe.least_count, most_words=recipe.most_words)
+    names = inherited.names
+    if recipe.extras:
+        words += lists.emoji_valences()
+        names = names or list(count_words(tokeniser, lists.brand_names()))
+    named = set(names)
+    vocabulary = dict.fromkeys([*inherited.vocabulary, *(w for w in words if w not in named)])
+    scripts = scripts_seen(_real_texts(plan.courses))
+    scripts.update(plan.base.bundle.manifest.text.scripts if plan.base else ())
+    settings = msgspec.structs.replace(recipe.text, scripts=tuple(sorted(scripts)))
+    return Pipeline(settings, WordLists(list(vocabulary), names)), [set(one) for one in counts]
+
+
+def _tagged_pipelines(
+    plan: Plan, untagged: Pipeline, folds: list[NDArray[np.int64]], labels: tuple[Label, ...]
+) -> tuple[Pipeline, list[Pipeline]]:
+    """The pipeline that is served, and the one that tags each fold in training."""
+    given = dict(plan.lexicon)
+    if plan.recipe.extras:
+        given = emoji_tags(lists.emoji_valences()) | given
+
+    def tagged(lexicon: Mapping[str, str]) -> Pipeline:
+        return Pipeline(untagged.settings, replace(untagged.lists, lexicon={**lexicon, **given}))
+
+    if plan.base or not plan.recipe.extras:
+        pipeline = tagged(plan.base.bundle.lists.lexicon if plan.base else {})
+        return pipeline, [pipeline] * FOLDS
+    numbers = [course.labelled.numbers(labels) for course in plan.courses]
+    whole, by_fold = induce(
+        untagged,
+        [text for course in plan.courses for text in course.labelled.texts],
+        np.concatenate(numbers),
+        np.concatenate([label_weights(part, len(labels), 1.0)[part] for part in numbers]),
+        np.concatenate(folds),
+        labels,
+    )
+    return tagged(whole), [tagged(lexicon) for lexicon in by_fold]
+
+
+def _lessons(
+    plan: Plan,
+    distiller: Distiller,
+    pipeline: Pipeline,
+    folds: list[NDArray[np.int64]],
+    course_words: list[set[str]],
+) -> tuple[Lessons, Floats]:
+    """All that the CNN is shown, and each id's pretrained vector: a block for each teacher."""
+    parts, blocks = [], [np.zeros((pipeline.size, 0), np.float32)]
+    for course, its_folds, used in zip(plan.courses, folds, course_words, strict=True):
+        # A base bundle already knows more than an n-gram teacher could learn from a few posts.
+        if course.teacher or course.unlabelled or (plan.recipe.extras and not plan.base):
+            words = enumerate(pipeline.lists.vocabulary, len(RESERVED))
+            ids = {word: id_ for id_, word in words if word in used}
+            lessons, vectors = distiller.distil(course, its_folds, list(ids))
+            blocks.append(np.zeros((pipeline.size, vectors.shape[1]), np.float32))
+            blocks[-1][list(ids.values())] = vectors
+        else:
+            lessons = distiller.plain(course, its_folds)
+        parts.append(lessons)
+    if len(plan.drills):
+        drills = distiller.plain(Course(train=plan.drills), np.arange(len(plan.drills)) % FOLDS)
+        # Smoothed, so that being sure of a plain case does not make the model sure of all.
+        parts.append(replace(drills, targets=drills.targets * 0.88 + 0.12 / len(distiller.labels)))
+    if plan.recipe.extras:
+        valences = lists.emoji_valences()
+        parts.append(emoji_lessons(valences, Lessons.join(parts), distiller.labels, plan.seed))
+    return Lessons.join(parts), np.hstack(blocks)
+
+
+def _dev(courses: Sequence[Course], labels: tuple[Label, ...]) -> Dev:
+    """Each course counts the same, however large its dev set."""
+    numbers = [course.dev.numbers(labels) for course in courses]
+    weights = [
+        label_weights(part, len(labels), course.balance)[part] / len(part)
+        for course, part in zip(courses, numbers, strict=True)
+    ]
+    texts = [text for course in courses for text in course.dev.texts]
+    return Dev(texts, np.concatenate(numbers), np.concatenate(weights))

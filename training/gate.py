@@ -1,0 +1,78 @@
+"""Fits the language gate: the posts that a model is for, against examples to decline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from export.linear import Gate, term_matrix
+from training.student import vocabulary_pieces
+from training.teaching.variations import vary
+from worker.text.glossary import RESERVED, UNKNOWN
+from worker.text.pieces import PIECES
+from worker.text.pipeline import Pipeline, slices
+
+MOST_POSTS = 60_000
+PIECE_SCALE = 0.3
+# Declining a post that the model could have labelled is the worse mistake.
+DECLINE_WEIGHT = 0.25
+
+
+def fit_gate(pipeline: Pipeline, own: Sequence[str], foreign: Sequence[str], seed: int) -> Gate:
+    """Logistic regression on a post's words, their pieces and their rarity.
+
+    Rarity is what carries over to a language with no examples: it lacks our common words.
+    """
+    chosen = np.random.default_rng(seed).permutation(len(own))[:MOST_POSTS]
+    groups = [_with_variations(texts, seed) for texts in ([own[i] for i in chosen], foreign)]
+    by_id = _id_features(pipeline)
+    matrix = sparse.vstack(
+        [_features(pipeline, part, by_id) for texts in groups for part in slices(texts)], "csr"
+    )
+    sizes = [len(texts) for texts in groups]
+    weights = {0: 1.0, 1: DECLINE_WEIGHT * sizes[0] / sizes[1]}
+    model = LogisticRegression(
+        C=0.03, class_weight=weights, tol=1e-3, solver="liblinear", random_state=seed
+    )
+    (coefficients,) = model.fit(matrix, np.repeat([0, 1], sizes)).coef_
+    pieces = coefficients[: 1 << pipeline.settings.piece_bits] * PIECE_SCALE
+    return Gate(by_id @ coefficients, pieces, model.intercept_)
+
+
+def _with_variations(texts: Sequence[str], seed: int) -> list[str]:
+    """Cuts and splices stand for the short posts and mixed languages that a corpus may lack."""
+    folds = np.zeros(len(texts), np.int64)
+    return [*texts, *vary(texts, [1] * len(texts), folds, len(texts) // 2, seed)[0]]
+
+
+def _id_features(pipeline: Pipeline) -> sparse.csr_matrix:
+    """A row an id. Its columns are the piece buckets, then the ids, then rarity."""
+    buckets, spelled = vocabulary_pieces(pipeline)
+    (ids,) = spelled.nonzero()
+    pieces = _bucket_counts(ids.repeat(PIECES), buckets[ids].ravel(), pipeline.size, pipeline)
+    # Ids run from the commonest word to the rarest.
+    rarity = np.where(spelled, np.log1p(np.arange(pipeline.size)) / np.log(pipeline.size), 0)
+    identity = np.ones(pipeline.size)
+    identity[: len(RESERVED)] = 0
+    identity[UNKNOWN] = 1
+    dense = np.column_stack([rarity, spelled]) * 3
+    return sparse.hstack([pieces, sparse.diags(identity), dense], "csr", dtype=np.float32)
+
+
+def _features(
+    pipeline: Pipeline, texts: Sequence[str], by_id: sparse.csr_matrix
+) -> sparse.csr_matrix:
+    encoded = pipeline.encode(texts)
+    terms = term_matrix(encoded, pipeline.size)
+    posts = np.tile(encoded.posts[encoded.unknown], PIECES)
+    unknown = _bucket_counts(posts, encoded.pieces.ravel(), len(texts), pipeline)
+    unknown.resize(len(texts), by_id.shape[1])
+    return (terms[:, ::2] + terms[:, 1::2]) @ by_id + unknown
+
+
+def _bucket_counts(
+    rows: np.typing.ArrayLike, buckets: np.typing.ArrayLike, height: int, pipeline: Pipeline
+) -> sparse.csr_matrix:
+    values = np.full(np.size(rows), PIECE_SCALE, np.float32)
+    return sparse.csr_matrix((values, (rows, buckets)), (height, 1 << pipeline.settings.piece_bits))

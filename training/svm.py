@@ -1,0 +1,58 @@
+"""Fits the SVM that grades strength."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.svm import LinearSVC
+
+from export.linear import Floats, Svm, lean, term_matrix
+from export.network import Network
+from training.learning import logits
+from training.teaching.lessons import Lessons
+from worker.text.pipeline import Pipeline, slices
+
+MOST_POSTS = 60_000
+MOST_TERMS = 30_000
+# The CNN's lean enters small, so that the SVM pays for leaning on it and weighs the words too.
+LEAN_SCALE = 0.02
+
+
+def terms_of(pipeline: Pipeline, texts: Sequence[str]) -> sparse.csr_matrix:
+    parts = [term_matrix(pipeline.encode(part), pipeline.size) for part in slices(texts)]
+    return sparse.vstack(parts, format="csr")
+
+
+def fit_svm(
+    lessons: Lessons,
+    network: Network,
+    fold_pipelines: Sequence[Pipeline],
+    *,
+    components: int,
+    seed: int,
+) -> Svm:
+    """Sets the most positive label against the most negative, on the lessons that take a side."""
+    sided = np.flatnonzero(np.isin(lessons.targets.argmax(1), (0, lessons.targets.shape[1] - 1)))
+    sided = np.random.default_rng(seed).permutation(sided)[:MOST_POSTS]
+    sided = sided[np.argsort(lessons.folds[sided], kind="stable")]
+    matrices, leans = [], []
+    for fold in np.unique(lessons.folds[sided]):
+        texts = [lessons.texts[index] for index in sided[lessons.folds[sided] == fold]]
+        matrices.append(terms_of(fold_pipelines[fold], texts))
+        leans.append(lean(logits(network, fold_pipelines[fold], texts)))
+    matrix = sparse.vstack(matrices, format="csr")
+
+    uses = matrix.getnnz(axis=0)
+    terms = np.sort(
+        np.argsort(-uses, kind="stable")[: np.clip(np.count_nonzero(uses), 2, MOST_TERMS)]
+    )
+    tfidf = TfidfTransformer()
+    svd = TruncatedSVD(min(components, len(terms) - 1, len(sided)), n_iter=3, random_state=seed)
+    reduced = svd.fit_transform(tfidf.fit_transform(matrix[:, terms]))
+    features: Floats = np.column_stack([reduced, np.concatenate(leans) * LEAN_SCALE])
+    classifier = LinearSVC(C=1.0, class_weight="balanced", dual=False)
+    classifier.fit(features, lessons.targets[sided].argmax(1) > 0)
+    classifier.coef_[0, -1] *= LEAN_SCALE
+    return Svm(terms, tfidf, svd, classifier)

@@ -1,0 +1,1 @@
+"""From labelled posts to the many softly labelled texts that the CNN learns from."""

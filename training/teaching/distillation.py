@@ -1,0 +1,115 @@
+"""Has a course's teachers label its posts, its unlabelled text and variations of both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.decomposition import PCA
+
+from export.linear import Floats
+from training.calibration import fit_blend
+from training.course import Course, label_weights
+from training.evaluation.scores import accuracy, macro_recall
+from training.lexicon import FOLDS
+from training.progress import Progress
+from training.teaching.lessons import Lessons
+from training.teaching.ngrams import NgramTeacher
+from training.teaching.variations import vary
+from worker.model.predictions import Label
+
+# How much of a labelled post's target is its own label, the rest being the teachers' opinion.
+OWN_LABEL_SHARE = 0.4
+BACKGROUND_LABEL_SHARE = 0.1
+VARIATIONS_A_POST = 3
+MOST_VARIATIONS = 120_000
+LEAST_TEACHER_POSTS = 15_000
+PRETRAINED_DIMENSIONS = 128
+
+
+class _Teacher(Protocol):
+    def logits(self, texts: Sequence[str]) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Distiller:
+    labels: tuple[Label, ...]
+    names: Sequence[str]
+    seed: int
+    cache: Path
+    progress: Progress
+
+    def plain(self, course: Course, folds: NDArray[np.int64]) -> Lessons:
+        """The labelled posts as they are."""
+        numbers, emphasis = course.labelled.numbers(self.labels), course.emphasis()
+        weights = np.diag(label_weights(numbers, len(self.labels), course.balance))
+        targets = weights[numbers] * (emphasis / emphasis.mean())[:, None]
+        return Lessons(course.labelled.texts, targets, folds)
+
+    def distil(
+        self, course: Course, folds: NDArray[np.int64], words: Sequence[str]
+    ) -> tuple[Lessons, Floats]:
+        """Lessons, and a pretrained vector for each of `words` (of no length, with no teacher)."""
+        labelled, emphasis = course.labelled, course.emphasis()
+        numbers = labelled.numbers(self.labels)
+        self.progress.note(f"fitting the n-gram teacher on {len(labelled):,} posts")
+        ngrams = NgramTeacher(
+            labelled.texts, numbers, emphasis * 1.0, names=self.names, seed=self.seed
+        )
+        teachers: list[_Teacher] = [ngrams]
+        vectors: Floats = np.zeros((len(words), 0), np.float32)
+        if course.teacher:
+            from training.teaching.tutor import Tutor
+
+            # A small corpus needs several passes to move a transformer at all.
+            passes = emphasis * min(4, -(-LEAST_TEACHER_POSTS // int(emphasis.sum())))
+            tutor = Tutor(
+                course.teacher,
+                *(labelled.texts, numbers, passes),
+                seed=self.seed,
+                cache=self.cache,
+                progress=self.progress,
+            )
+            teachers.append(tutor)
+            vectors = _reduce(tutor.word_vectors(words), self.seed)
+
+        dev = course.dev.numbers(self.labels)
+        dev_logits = [teacher.logits(course.dev.texts) for teacher in teachers]
+        dev_weights = label_weights(dev, len(self.labels), course.balance)[dev]
+        blend = fit_blend(dev_logits, dev, dev_weights, offsets=True)
+        chosen = blend(dev_logits).argmax(1)
+        self.progress.note(
+            f"the teachers' dev accuracy is {accuracy(dev, chosen):.3f}, "
+            f"macro-recall {macro_recall(dev, chosen):.3f}"
+        )
+
+        texts = [*labelled.texts, *course.unlabelled]
+        folds = np.concatenate([folds, np.arange(len(course.unlabelled)) % FOLDS])
+        odds = [*emphasis.tolist(), *[1] * len(course.unlabelled)]
+        count = course.variations or min(VARIATIONS_A_POST * len(texts), MOST_VARIATIONS)
+        varied, varied_folds = vary(texts, odds, folds, count, self.seed)
+        texts += varied
+        self.progress.note(f"the teachers label {len(texts):,} posts and variations")
+        targets = softmax(blend([teacher.logits(texts) for teacher in teachers]), axis=1)
+
+        own = np.arange(len(labelled)) < len(course.train)
+        share = np.where(own, OWN_LABEL_SHARE, BACKGROUND_LABEL_SHARE)[:, None]
+        given = np.diag(label_weights(numbers[own], len(self.labels), course.balance))[numbers]
+        mixed = share * given + (1 - share) * targets[: len(labelled)]
+        targets[: len(labelled)] = mixed * np.sqrt(emphasis)[:, None]
+        return Lessons(texts, targets, np.concatenate([folds, varied_folds])), vectors
+
+
+def _reduce(vectors: Floats, seed: int) -> Floats:
+    """The main directions of each half (input embedding, last layer), at about unit length."""
+    halves = []
+    for half in np.hsplit(vectors, 2):
+        pca = PCA(min(PRETRAINED_DIMENSIONS, *half.shape), random_state=seed)
+        reduced = pca.fit_transform(half)
+        # Halfway to whitening: the weaker directions are heard, and the strongest still lead.
+        reduced /= pca.explained_variance_.clip(min=1e-8) ** 0.25
+        halves.append(reduced / np.linalg.norm(reduced, axis=1).mean())
+    return np.hstack(halves).astype(np.float32)

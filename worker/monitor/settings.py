@@ -26,6 +26,9 @@ class MonitorSettings:
     )
 
     def __post_init__(self) -> None:
+        # To a socket, no address means every address.
+        if not self.metrics_host.strip():
+            raise SettingsError("--metrics-host is empty; use 127.0.0.1, or 0.0.0.0 for all.")
         if not 0 <= self.metrics_port <= 65535:
             raise SettingsError(f"--metrics-port is {self.metrics_port}; use 0 to 65535.")
         if not self.stall_timeout > 0:

@@ -128,7 +128,8 @@ def read_corpus(
     if unknown:
         raise MotamotError(_unknown_labels(unknown))
     if not corpus:
-        raise MotamotError(f"no labelled posts in {', '.join(map(str, paths))}")
+        cause = f": {corpus.problems[0]}" if corpus.problems else ""
+        raise MotamotError(f"no labelled posts in {', '.join(map(str, paths))}{cause}")
     _require(others, paths)
     return corpus
 
@@ -172,8 +173,10 @@ def _require(columns: dict[str, _Column], paths: Sequence[Path]) -> None:
 
 def _class_of_file(path: Path, settings: CorpusSettings, first: _Row) -> Label:
     """As in positive.txt, train_neg.csv or rt-polarity.pos."""
-    named = set(map(label_named, re.split(r"[\s._-]+", path.name))) - {None}
-    if len(named) == 1 and not settings.label_field and (label := named.pop()):
+    words = re.split(r"[\s._-]+", path.name.casefold())
+    named = set(map(label_named, words)) - {None}
+    plain = len(named) == 1 and not {"no", "non", "not"}.intersection(words)
+    if plain and not settings.label_field and (label := named.pop()):
         return label
     wanted = repr(settings.label_field) if settings.label_field else "with a usual name for labels"
     found = f", only {listing(list(first.fields))}" if first.fields else ""

@@ -25,7 +25,8 @@ _MAX_ROW_LINES = 1_000
 def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterator[Cells]:
     csv.field_size_limit(MAX_RECORD_BYTES)
     blocks = map(_decoded, line_blocks(source.blocks()))
-    lines, clean = [], True
+    lines: list[str] = []
+    clean = True
     for block, is_clean in blocks:
         lines, clean = lines + block, clean and is_clean
         # A pipe is owed an answer as soon as it has sent a header and a post.
@@ -183,13 +184,13 @@ class _Splitter:
         if not any(map(str.strip, row)) or row == self._header:
             return []
         if damaged and not _is_utf8("".join(row)):
-            return BadRecord("invalid_utf8", "not UTF-8. Name the file's encoding with --encoding")
+            return BadRecord("invalid_utf8", "not UTF-8")
         if len(row) == self._width:
             return row
         if len(row) < self._least or any(map(str.strip, row[self._width :])):
             return BadRecord(
                 "bad_row",
-                f"it has {len(row)} cells, where the table has {self._width}. "
+                f"the table has {self._width} columns, and this row {len(row)}. "
                 "A cell that holds the separator or a line break needs quotation marks",
             )
         return (row + [""] * self._width)[: self._width]

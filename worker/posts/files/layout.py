@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from worker.errors import SettingsError
@@ -13,6 +13,8 @@ HEAD_ROWS = 50
 Head = Sequence[Sequence[str]]
 
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_PROSE = re.compile(r"[^\s\d]\s+[^\s\d]")
+_LONG_ID = re.compile(r"\d[\d.,\s]{9,}|\d[.,]\d+[eE]\+\d\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,29 +78,29 @@ def lay_out(head: Head, settings: FileSettings, file: str) -> tuple[Layout, int]
     width = max(Counter(map(len, filled)).most_common(), key=lambda pair: pair[::-1])[0]
     rows = [row for row in filled if len(row) >= width]
     columns = [[row[at].strip() for row in rows] for at in range(width)]
-    # A column of numbers or of labels shows whether its first cell is one of them or their name.
-    typed = [
-        kind(column[0])
-        for column in columns
-        for kind in (_NUMBER.fullmatch, label_named)
-        if len(column) > 1 and all(map(kind, column[1:]))
-    ]
-    numbered = (settings.text_field or "").isdecimal()
-    if not (all(typed) if typed else numbered):
+    if _opens_with_a_header(columns, settings):
         return Layout.of(rows[0], settings, file), head.index(rows[0]) + 1
     return Layout.of(_invented_header(columns), settings, file), 0
 
 
+def _opens_with_a_header(columns: list[list[str]], settings: FileSettings) -> bool:
+    """A column of labels or of numbers shows whether its first cell is one of them or a name."""
+    kinds: tuple[Callable[[str], object], ...] = (label_named, _NUMBER.fullmatch)
+    for kind in kinds:
+        if firsts := [cells[0] for cells in columns if _mostly(kind, cells[1:])]:
+            return not all(map(kind, firsts))
+    return not (settings.text_field or "").isdecimal()
+
+
 def _invented_header(columns: list[list[str]]) -> list[str]:
     """Name each column that can only be one thing."""
-    tests = {
-        "text": lambda cells: 2 * sum(" " in cell for cell in cells) > len(cells),
-        "label": lambda cells: all(map(label_named, cells)),
-        "id": lambda cells: all(cell.isdecimal() and len(cell) > 9 for cell in cells),
-    }
     header = [""] * len(columns)
-    for name, test in tests.items():
-        matches = [at for at, cells in enumerate(columns) if test(cells)]
+    for name, kind in (("text", _PROSE.search), ("label", label_named), ("id", _LONG_ID.fullmatch)):
+        matches = [at for at, cells in enumerate(columns) if _mostly(kind, cells)]
         if len(matches) == 1:
             header[matches[0]] = name
     return header
+
+
+def _mostly(kind: Callable[[str], object], cells: list[str]) -> bool:
+    return 2 * len(list(filter(kind, cells))) > len(cells)

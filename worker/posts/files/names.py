@@ -86,6 +86,6 @@ _LABEL_PREFIX = re.compile(r"__label__|(?!no|un)[a-z]{2}_(?=pos$|neg$|neu$)")
 
 
 def label_named(word: str) -> Label | None:
-    word = word.strip().casefold()
+    word = unicodedata.normalize("NFKC", word).casefold().strip().strip(".'\"")
     prefix = _LABEL_PREFIX.match(word)
     return _LABEL_WORDS.get(word[prefix.end() :] if prefix else word)

@@ -38,7 +38,11 @@ class Chunk:
     """The rows as JSON, if a worker with default settings would find the same posts in them."""
 
     def problems(self) -> list[str]:
-        return [f"{self.where(each.index)}: {each.detail}" for each in self.posts.rejects]
+        hints = {"invalid_utf8": ". Name the file's encoding with --encoding"}
+        return [
+            f"{self.where(reject.index)}: {reject.detail}{hints.get(reject.reason, '')}"
+            for reject in self.posts.rejects
+        ]
 
 
 def read_files(

@@ -5,31 +5,38 @@ import os
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from worker.errors import SettingsError
 from worker.posts.files.source import STDIN, format_suffix
-from worker.posts.files.writers import WRITERS, JsonLinesWriter, Writer
+from worker.posts.files.writers import WRITERS, Writer
 
 
 @contextmanager
 def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[Writer]:
-    path = None if path == STDIN else path
-    _refuse_to_overwrite(path, inputs)
-    if path is None:
-        yield JsonLinesWriter(sys.stdout.buffer)
-        return
-    suffix = format_suffix(path)
+    suffix = format_suffix(path) if path else ""
     if suffix not in WRITERS:
         known = ", ".join(filter(None, WRITERS))
         raise SettingsError(f"cannot write {suffix} files. Give the output one of: {known}")
-    with ExitStack() as stack:
-        file = stack.enter_context(_replacing(path))
-        if path.suffix.lower() == ".gz":
-            file = cast(BinaryIO, stack.enter_context(gzip.GzipFile(path.stem, "wb", 6, file)))
-        yield stack.enter_context(closing(WRITERS[suffix](file)))
+    with open_destination(path, inputs) as file, closing(WRITERS[suffix](file)) as writer:
+        yield writer
+
+
+@contextmanager
+def open_destination(path: Path | None, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
+    """Standard output for None or `-`. Never one of `inputs`. Gzipped if its name says so."""
+    path = None if path == STDIN else path
+    _refuse_to_overwrite(path, inputs)
+    if path is None:
+        yield sys.stdout.buffer
+    elif path.suffix.lower() == ".gz":
+        with _replacing(path) as file, gzip.GzipFile(path.stem, "wb", 6, file) as zipped:
+            yield cast(BinaryIO, zipped)
+    else:
+        with _replacing(path) as file:
+            yield file
 
 
 def _refuse_to_overwrite(path: Path | None, inputs: Sequence[Path]) -> None:

@@ -71,6 +71,8 @@ def slices(model: ModelFigures) -> list[Table]:
 
 def notes(model: ModelFigures) -> list[str]:
     """Why a score may be lower than the model deserves."""
+    if sum(row["declined"] for row in model.confusion.values()) == model.posts:
+        return ["The model declined every post."]
     said = []
     for label in LABELS:
         given = sum(row[label] for row in model.confusion.values())

@@ -22,7 +22,7 @@ def screen(records, width=80, height=24, now=NOW):
     board = Board(120)
     board.add(records, now)
     console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(draw(board, "results", now, width=width, height=height))
+    console.print(draw(board, "results", now, (width, height)))
     return console.file.getvalue().splitlines()
 
 

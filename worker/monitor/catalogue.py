@@ -93,7 +93,7 @@ PARTITIONS = Metric(
     "motamot_owned_partitions", "gauge", "Input partitions that this worker owns; 0 for a spare."
 )
 REBALANCES = Metric(
-    "motamot_rebalances_total", "counter", "Rebalances that this worker took part in."
+    "motamot_rebalances_total", "counter", "Times that this worker gained or lost partitions."
 )
 COMMIT_FAILURES = Metric(
     "motamot_commit_failures_total",

@@ -29,9 +29,12 @@ RATE_SLICES = 3
 FIXED_LINES = 12
 
 
-def draw(board: Board, topic: str, now: float, *, width: int, height: int) -> RenderableType:
+def draw(
+    board: Board, topic: str, now: float, size: tuple[int, int], warning: str = ""
+) -> RenderableType:
+    width, height = size
     slices = board.slices(now)
-    parts: list[RenderableType] = [_heading(board, slices, topic, now), ""]
+    parts: list[RenderableType] = [_heading(board, slices, topic, now), _plain(warning, "yellow")]
     if not board.latest:
         return Group(*parts, "No results in this time. Waiting; --window looks further back.")
     parts += [_chart(board, slices, cells=max(width - 20, 12)), ""]

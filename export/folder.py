@@ -19,7 +19,7 @@ def check_destination(out: Path) -> None:
         raise SettingsError(f"--out {out} is a file. Give a folder for the bundle.")
     found = {entry.name for entry in out.iterdir()} if out.exists() else set()
     others = found - {MANIFEST, GRAPH, VOCABULARY, NAMES, LEXICON, CARD}
-    if others or (found and not found & {MANIFEST, GRAPH}):
+    if others or (found and not found >= {MANIFEST, GRAPH}):
         raise SettingsError(
             f"--out {out} holds {min(others or found)!r}, which is not part of a bundle and would "
             "be lost. Give a new folder, or one that holds only a bundle."

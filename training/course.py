@@ -101,13 +101,13 @@ def prepare(course: Course, seed: int, note: Callable[[str], None]) -> Course:
     usable = [i for i, label in enumerate(background.labels) if label in counts]
     if len(usable) < len(background):
         note(f"dropped {len(background) - len(usable):,} background posts with another label")
-    unlabelled = [course.unlabelled[i] for i in _first_sightings(course.unlabelled, seen)]
+    unlabelled = [course.unlabelled[i] for i in first_sightings(course.unlabelled, seen)]
     return replace(
         course, train=train, dev=dev, background=background.take(usable), unlabelled=unlabelled
     )
 
 
-def _first_sightings(texts: Sequence[str], seen: set[str]) -> list[int]:
+def first_sightings(texts: Sequence[str], seen: set[str]) -> list[int]:
     """Posts are copies if the pipeline cannot tell them apart, as with another link or mention."""
     tokeniser, fresh = Tokeniser(), []
     keys = (" ".join(words) for part in slices(texts) for words in tokeniser.words(part))
@@ -119,7 +119,7 @@ def _first_sightings(texts: Sequence[str], seen: set[str]) -> list[int]:
 
 
 def _drop_copies(posts: Posts, seen: set[str], name: str, note: Callable[[str], None]) -> Posts:
-    kept = posts.take(_first_sightings(posts.texts, seen))
+    kept = posts.take(first_sightings(posts.texts, seen))
     if len(kept) < len(posts):
         note(
             f"dropped {len(posts) - len(kept):,} of {len(posts):,} {name} posts: duplicates, "

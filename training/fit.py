@@ -115,7 +115,7 @@ def _untagged_pipeline(plan: Plan) -> tuple[Pipeline, list[set[str]]]:
         names = names or list(count_words(tokeniser, lists.brand_names()))
     named = set(names)
     vocabulary = dict.fromkeys([*inherited.vocabulary, *(w for w in words if w not in named)])
-    scripts = scripts_seen(_real_texts(plan.courses))
+    scripts = scripts_seen(tokeniser, _real_texts(plan.courses))
     scripts.update(plan.base.bundle.manifest.text.scripts if plan.base else ())
     settings = msgspec.structs.replace(recipe.text, scripts=tuple(sorted(scripts)))
     return Pipeline(settings, WordLists(list(vocabulary), names)), [set(one) for one in counts]

@@ -10,7 +10,7 @@ from torch import nn
 from export.linear import Floats
 from export.network import Network
 from training.recipes import Recipe
-from worker.text.characters import BOUNDARY, LETTER
+from worker.text.characters import LETTER
 from worker.text.glossary import RESERVED, UNKNOWN
 from worker.text.hashing import Indexes
 from worker.text.pieces import PIECES, pieces
@@ -24,7 +24,7 @@ def vocabulary_pieces(pipeline: Pipeline) -> tuple[Indexes, NDArray[np.bool_]]:
     for part in slices(pipeline.lists.vocabulary) if pipeline.settings.piece_bits else ():
         tokens = pipeline.tokeniser.split(part)
         (words,) = (tokens.kinds >= LETTER).nonzero()
-        ids = (tokens.kinds == BOUNDARY).cumsum()[words] - 1 + done
+        ids = tokens.posts[words] + done
         buckets[ids], spelled[ids] = pieces(tokens, words, pipeline.settings.piece_bits).T, True
         done += len(part)
     return buckets, spelled

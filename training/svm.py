@@ -12,6 +12,7 @@ from export.linear import Floats, Svm, lean, term_matrix
 from export.network import Network
 from training.learning import logits
 from training.teaching.lessons import Lessons
+from worker.text.hashing import Indexes
 from worker.text.pipeline import Pipeline, slices
 
 MOST_POSTS = 60_000
@@ -23,6 +24,18 @@ LEAN_SCALE = 0.02
 def terms_of(pipeline: Pipeline, texts: Sequence[str]) -> sparse.csr_matrix:
     parts = [term_matrix(pipeline.encode(part), pipeline.size) for part in slices(texts)]
     return sparse.vstack(parts, format="csr")
+
+
+def reduce_terms(
+    matrix: sparse.csr_matrix, *, components: int, seed: int
+) -> tuple[Indexes, TfidfTransformer, TruncatedSVD, Floats]:
+    """The commonest terms, TF-IDF and SVD fitted on them, and the posts so reduced."""
+    uses = matrix.getnnz(axis=0)
+    kept = np.clip(np.count_nonzero(uses), 2, MOST_TERMS)
+    terms = np.sort(np.argsort(-uses, kind="stable")[:kept])
+    tfidf = TfidfTransformer()
+    svd = TruncatedSVD(min(components, kept - 1, matrix.shape[0]), n_iter=3, random_state=seed)
+    return terms, tfidf, svd, svd.fit_transform(tfidf.fit_transform(matrix[:, terms]))
 
 
 def fit_svm(
@@ -43,14 +56,7 @@ def fit_svm(
         matrices.append(terms_of(fold_pipelines[fold], texts))
         leans.append(lean(logits(network, fold_pipelines[fold], texts)))
     matrix = sparse.vstack(matrices, format="csr")
-
-    uses = matrix.getnnz(axis=0)
-    terms = np.sort(
-        np.argsort(-uses, kind="stable")[: np.clip(np.count_nonzero(uses), 2, MOST_TERMS)]
-    )
-    tfidf = TfidfTransformer()
-    svd = TruncatedSVD(min(components, len(terms) - 1, len(sided)), n_iter=3, random_state=seed)
-    reduced = svd.fit_transform(tfidf.fit_transform(matrix[:, terms]))
+    terms, tfidf, svd, reduced = reduce_terms(matrix, components=components, seed=seed)
     features: Floats = np.column_stack([reduced, np.concatenate(leans) * LEAN_SCALE])
     classifier = LinearSVC(C=1.0, class_weight="balanced", dual=False)
     classifier.fit(features, lessons.targets[sided].argmax(1) > 0)

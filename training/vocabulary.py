@@ -22,8 +22,8 @@ def common_words(counts: Counter[str], *, least_count: int, most_words: int) -> 
     return [word for word, count in counts.most_common(most_words) if count >= least_count]
 
 
-def scripts_seen(texts: Sequence[str]) -> set[str]:
-    tokeniser, size = Tokeniser(), LETTER + len(SCRIPTS)
+def scripts_seen(tokeniser: Tokeniser, texts: Sequence[str]) -> set[str]:
+    size = LETTER + len(SCRIPTS)
     kinds = [np.bincount(tokeniser.split(part).kinds, minlength=size) for part in slices(texts)]
     counts = np.sum(kinds, axis=0)[LETTER:]
     return {SCRIPTS[i] for i in np.flatnonzero(counts > LEAST_SCRIPT_SHARE * counts.sum())}

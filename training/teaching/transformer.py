@@ -101,7 +101,7 @@ class Transformer:
         return self._read(texts, lambda inputs: self._model(**inputs).logits)
 
     def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """Each word's input embedding beside the last layer's reading of it, which knows polarity."""
+        """Each word's input embedding, then the last layer's reading, which knows polarity."""
 
         def vectors(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
             mask = inputs["attention_mask"].unsqueeze(-1)

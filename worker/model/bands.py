@@ -19,5 +19,6 @@ class Grader:
     def grade(self, chosen: NDArray[np.intp], score: NDArray[np.float64]) -> NDArray[np.intp]:
         """Indexes into GRADES. A score on the other side from the label is weak."""
         toward = score * self._sides.take(chosen)
-        grades: NDArray[np.intp] = self._weakest.take(chosen)
-        return grades + self._edges.searchsorted(toward, side="right")
+        grades: NDArray[np.intp] = self._edges.searchsorted(toward, side="right")
+        grades += self._weakest.take(chosen)
+        return grades

@@ -61,7 +61,7 @@ class Tokens:
     @property
     def posts(self) -> Indexes:
         """Each token's post; a boundary counts with the post that it opens."""
-        return (self.kinds == BOUNDARY).cumsum() - 1
+        return np.cumsum(self.kinds == BOUNDARY, dtype=np.intp) - 1
 
     def spellings(self) -> list[str]:
         text = unpack(self.characters)
@@ -129,21 +129,20 @@ class Tokeniser:
         characters = self._alphabet.pack(markup.drop_addresses(joined) if self._tidies else joined)
         if characters.min() >> KIND_SHIFT == INVISIBLE:
             characters = characters[characters >= GAP << KIND_SHIFT]
-        keep = np.ones(len(characters), bool)
         (at,) = (characters[:-1] << 1 & characters[1:] & FOLLOWS).astype(bool).nonzero()
         if len(at):
             at, letters = self._pairs.find(characters, at)
             characters[at] = letters
-            keep[at + 1] = False
-        if self._tidies:
-            (openers,) = (characters & OPENS).astype(bool).nonzero()
-            if len(openers):
-                self._read_emoticons(characters, openers)
-                _attach_apostrophes(characters, openers)
-            # "sooooo" and "sooo" are one word, and a flood of one emoji is two of it.
-            repeats = characters[1:] == characters[:-1]
-            keep[2:] &= ~(repeats[1:] & repeats[:-1])
-        return characters[keep]
+            characters = _without(characters, at + 1)
+        if not self._tidies:
+            return characters
+        (openers,) = (characters & OPENS).astype(bool).nonzero()
+        if len(openers):
+            self._read_emoticons(characters, openers)
+            _attach_apostrophes(characters, openers)
+        # "sooooo" and "sooo" are one word, and a flood of one emoji is two of it.
+        repeats = characters[1:-2] == characters[:-3]
+        return _without(characters, (repeats[1:] & repeats[:-1]).nonzero()[0])
 
     def _read_emoticons(self, characters: Characters, openers: Indexes) -> None:
         for emoticons in self._emoticons:
@@ -158,6 +157,10 @@ class Tokeniser:
             for offset in range(1, emoticons.length):
                 characters[at[whole] + offset] = _BLANK
             characters[at[whole]] = emoji[whole]
+
+
+def _without(characters: Characters, at: Indexes) -> Characters:
+    return np.delete(characters, at) if len(at) else characters
 
 
 def _attach_apostrophes(characters: Characters, openers: Indexes) -> None:

@@ -1,0 +1,104 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from worker import Classifier
+from worker.cli.main import motamot
+from worker.errors import MotamotError
+from worker.model.bands import Grader
+from worker.model.explanation import MOST_TOKENS, explain
+from worker.model.predictions import GRADES, LABELS
+
+CLASSIFIER = Classifier.load()
+WORDS = ["good", "not", "awful", "ভালো", "না", "খারাপ", "zzxq", "ঝঞ্ঝঞ", "😡", ":)", "\0", ".", "\ud83d"]
+POSTS = st.one_of(st.text(max_size=12), st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join))
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(POSTS, max_size=12))
+def test_a_post_gets_the_same_result_alone_and_in_any_batch(texts):
+    assert CLASSIFIER.classify(texts) == [CLASSIFIER.classify([text])[0] for text in texts]
+
+
+def test_a_batch_of_many_slices_gives_what_single_posts_do():
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(WORDS, random.integers(0, 60))) for _ in range(1500)]
+    texts[700] = "good " * 6000
+    assert CLASSIFIER.classify(texts) == [CLASSIFIER.classify([text])[0] for text in texts]
+
+
+def test_the_end_of_the_longest_post_is_read():
+    filler = "the " * 8180
+    loved, hated = CLASSIFIER.classify(
+        [filler + "I love it, wonderful", filler + "I hate it, awful"]
+    )
+    assert (loved.label, hated.label) == ("positive", "negative")
+
+
+@pytest.mark.parametrize(
+    "text", ["", " \n", "\u200d\ufeff", "https://example.org/a", "@example", "...", "12345", "\0"]
+)
+def test_a_post_with_nothing_to_go_on_is_declined(text):
+    (result,) = CLASSIFIER.classify([text])
+    assert (result.label, result.strength, result.confidence, result.score) == (None,) * 4
+    assert result.reason == "no_text"
+
+
+def test_one_string_is_not_mistaken_for_a_batch_of_letters():
+    with pytest.raises(TypeError, match=r"classify\(\[text\]\)"):
+        CLASSIFIER.classify("good")
+    assert CLASSIFIER.classify(iter(["good"])) == CLASSIFIER.classify(["good"])
+
+
+@pytest.mark.parametrize(
+    ("label", "score", "strength"),
+    [
+        ("positive", 0.99, "weak"),
+        ("positive", 1.0, "steady"),
+        ("positive", 2.0, "strong"),
+        ("positive", -2.5, "weak"),
+        ("negative", -1.99, "steady"),
+        ("negative", -7.0, "strong"),
+        ("negative", 2.5, "weak"),
+        ("neutral", 3.0, None),
+    ],
+)
+def test_strength_is_measured_toward_the_labels_side(label, score, strength):
+    (grade,) = Grader(LABELS).grade(np.array([LABELS.index(label)]), np.array([score]))
+    assert GRADES[grade] == (label, strength, None)
+
+
+def test_serving_imports_no_training_library():
+    program = (
+        "import sys; from worker import Classifier; Classifier.load().classify(['good']);"
+        "print([name for name in ('torch', 'sklearn', 'onnx', 'scipy') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_explain_credits_the_word_that_decided():
+    output = (
+        CliRunner().invoke(motamot, ["explain", "--json", "the table is not wonderful 🦖"]).output
+    )
+    tokens = {token["token"]: token for token in json.loads(output)["tokens"]}
+    assert (tokens["wonderful"]["tag"], tokens["wonderful"]["negated"]) == ("positive", True)
+    assert tokens["not"]["on_score"] < -0.5 < tokens["table"]["on_score"]
+    assert (tokens["🦖"]["read_as"], tokens["🦖"]["on_score"]) == ("dropped", 0)
+
+
+def test_explain_prints_text_as_text():
+    output = CliRunner().invoke(motamot, ["explain", "\x1b[2J[bold]ভালো"]).output
+    assert "ভালো" in output
+    assert "bold" in output
+    assert "\x1b" not in output
+
+
+def test_explain_refuses_a_post_that_would_take_too_long():
+    with pytest.raises(MotamotError, match="explain takes up to 1,000"):
+        explain(CLASSIFIER, "a b " * MOST_TOKENS)

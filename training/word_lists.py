@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 # Published lists come with these. Negators are not sentiment words: the pipeline marks negation.
 NOT_LISTS = {"licence", "license", "readme", "copying", "negation", "negations", "negators", "ambi"}
 HEADINGS = {"word", "words", "term", "terms", "phrase", "phrases", "token", "tokens", "entry"}
-SCORE = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)")
+SCORE = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)")
 PART_OF_SPEECH = re.compile(r"[anrsuv]|noun|verb|adj(ective)?|adv(erb)?", re.IGNORECASE)
 
 
@@ -150,6 +150,6 @@ def _sign(cell: str) -> Label | None:
 
 def _entries(cell: str) -> list[str]:
     """Underscores join a phrase and commas part words, except in faces such as o_O and :-,"""
-    if not any(len(part) > 1 and part[0].isalpha() for part in re.split("[_,]", cell)):
+    if not any(len(part) > 1 and part[0].isalpha() for part in re.split("[_,;]", cell)):
         return [cell] if cell else []
-    return [entry for part in cell.replace("_", " ").split(",") if (entry := part.strip())]
+    return [entry for part in re.split("[,;]", cell.replace("_", " ")) if (entry := part.strip())]

@@ -11,11 +11,12 @@ from zipfile import BadZipFile
 import msgspec
 
 from worker.errors import MotamotError
+from worker.text.limits import MAX_POST_CHARACTERS
 
 # Not "#blessed" or ";)", which are entries.
 COMMENT = re.compile(r"(#|;|//)(\s|$|\1)")
-MAX_LINE_CHARACTERS = 100_000
 
+Split = Callable[[str], list[str]]
 Fitting = Callable[[list["Row"]], int]
 """How many of these rows make sense."""
 
@@ -47,18 +48,18 @@ def _text(path: Path) -> str:
 def _table(path: Path, fitting: Fitting) -> list[Row]:
     lines = {}
     for number, line in enumerate(_text(path).split("\n"), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
+        if len(line) > MAX_POST_CHARACTERS:
             raise MotamotError(
-                f"{path}, row {number}: over {MAX_LINE_CHARACTERS:,} characters. "
+                f"{path}, row {number}: over {MAX_POST_CHARACTERS:,} characters. "
                 "Put each entry on a line of its own."
             )
         if line.strip() and not COMMENT.match(line.lstrip()):
             lines[number] = line
 
-    def split(by: Callable[[str], list[str]]) -> list[Row]:
+    def split(by: Split) -> list[Row]:
         return [Row(number, [cell.strip() for cell in by(line)]) for number, line in lines.items()]
 
-    ways = [_by_tabs, *(partial(_by_mark, mark) for mark in ";|,=:"), _by_last_space]
+    ways: list[Split] = [_by_tabs, *(partial(_by_mark, mark) for mark in ";|,=:"), _by_last_space]
     fit = (rows for rows in map(split, ways) if 2 * fitting(rows) >= len(rows))
     return next(fit, None) or split(_by_tabs)
 

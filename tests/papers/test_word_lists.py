@@ -44,6 +44,7 @@ def test_a_list_reads_the_same_however_it_was_typed(tmp_path, text):
         },
         {"positive-words.txt": ";;;\n; notes\n;\nভালো\nwell done\n", "a/NegativeWords": "awful"},
         {"pos.csv": "Words\nভালো, well done\n", "neg.csv": "awful,0.8\n"},
+        {"pos.txt": "ভালো; well done", "neg.txt": "awful"},
         {"list.json": '{"ভালো": 2, "well done": 0.5, "awful": -1}'},
         {"list.json": '{"positive": ["ভালো", "well done"], "negative": ["awful"]}'},
         {
@@ -92,7 +93,7 @@ def test_the_most_listed_tag_wins_and_a_tie_gets_none_in_any_order(tmp_path_fact
         ("good,postive\nbad,negative\nugly,negative\n", "row 1: 'good' has 'postive'"),
         ("good,1\nbad,-1\nugly\n", "row 3"),
         ("# nothing yet\n", "found no tagged words"),
-        ("x" * 200_000, "row 1: over 100,000 characters"),
+        ("x" * 200_000, "row 1: over 32,768 characters"),
     ],
     ids=range(7),
 )

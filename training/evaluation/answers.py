@@ -30,9 +30,7 @@ class Answers:
         return cls(truth, predictions.grade, predictions.confidence, predictions.score)
 
     def take(self, posts: Sequence[int]) -> "Answers":
-        columns = self.truth, self.grade, self.confidence, self.score
-        truth, grade, confidence, score = (column.take(posts) for column in columns)
-        return Answers(truth, grade, confidence, score)
+        return Answers(*(column.take(posts) for column in vars(self).values()))
 
     @property
     def predicted(self) -> NDArray[np.intp]:

@@ -1,0 +1,1 @@
+"""Motamot beside its peers: `python -m benchmarks --data DIR`."""

@@ -1,0 +1,52 @@
+"""Trains the peers' models, once, on posts that the bundled model learns from too."""
+
+import random
+from pathlib import Path
+
+from benchmarks.peers.records import Tweet, text_of
+from training.corpus import read_corpus
+
+# Chosen on the dev sets: these were both more accurate and faster than wider or longer ones.
+_FASTTEXT = {"dim": 16, "minCount": 2, "thread": 1, "verbose": 0}
+_KINDS = {
+    "subwords": {"minn": 3, "maxn": 5, "bucket": 200_000, "epoch": 3, "lr": 0.3},
+    "words": {"epoch": 5, "lr": 0.05},
+}
+# The in-domain Bengali counts three times, and so do the scarce English negatives.
+_FILES = (
+    *["bn-posts/train"] * 3,
+    "bn-extra/comments",
+    "bn-extra/cricket-restaurant",
+    "bn-latin/train",
+)
+
+
+def fasttext_model(kind: str, data: Path, folder: Path) -> Path:
+    path = folder / f"fasttext-{kind}.bin"
+    if not path.exists():
+        import fasttext
+
+        lines, partial = folder / "fasttext.txt", path.with_suffix(".partial")
+        lines.write_text("".join(f"__label__{b} {a}\n" for a, b in _examples(data)), "utf-8")
+        fasttext.train_supervised(str(lines), **_FASTTEXT, **_KINDS[kind]).save_model(str(partial))
+        partial.replace(path)
+    return path
+
+
+def paper_models(data: Path, folder: Path) -> Path:
+    path = folder / "papers.pickle"
+    if not path.exists():
+        from benchmarks.peers.paper_models import PaperModels
+
+        PaperModels.fit(*map(list, zip(*_examples(data), strict=True))).save(path)
+    return path
+
+
+def _examples(data: Path) -> list[tuple[str, str]]:
+    bengali = read_corpus([data / f"{name}.jsonl" for name in _FILES])
+    english = read_corpus([data / "en-tweets/train.jsonl"])
+    pairs = list(zip(english.texts, english.labels, strict=True))
+    pairs += [pair for pair in pairs if pair[1] == "negative"] * 2
+    pairs += zip(bengali.texts, bengali.labels, strict=True)
+    random.Random(0).shuffle(pairs)
+    return [(text_of(Tweet(text=text)), label) for text, label in pairs]

@@ -1,0 +1,1 @@
+"""What a team would assemble instead. None of it imports Motamot."""

@@ -7,6 +7,7 @@ import pytest
 from tests.kafka.broker import Cluster
 from tests.kafka.jars import Unavailable, kafka_jars
 from tests.kafka.topics import Topics
+from tests.stream.workers import Line
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +33,18 @@ def topics(kafka):
 @pytest.fixture(params=["kafka-python", "librdkafka"])
 def client(request):
     return request.param
+
+
+@pytest.fixture(params=["at-least-once", "exactly-once"])
+def delivery(request):
+    return request.param
+
+
+@pytest.fixture
+def line(topics, client, tmp_path):
+    """Call `line.create()` for its topics. A test that takes this runs once with each client."""
+    with Line(topics, client, tmp_path) as line:
+        yield line
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -70,8 +70,12 @@ class Topics:
 
     def committed(self, group, topic):
         request = ConsumerGroupTopicPartitions(group)
-        answer = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)
-        places = answer[group].result().topic_partitions
+
+        def answered():
+            answer = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)
+            return not answer[group].exception() and answer[group].result()
+
+        places = wait_for(answered, "the group's coordinator").topic_partitions
         return {p.partition: p.offset for p in places if p.topic == topic and p.offset > 0}
 
     def producer(self, config=None):

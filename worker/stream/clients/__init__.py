@@ -1,0 +1,1 @@
+"""The two Kafka clients, each behind the interface of `worker.stream.broker`."""

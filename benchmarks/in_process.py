@@ -10,7 +10,9 @@ from collections import Counter
 from collections.abc import Callable
 from time import process_time
 
-from benchmarks.peers.clients import BATCH
+from benchmarks.peers.records import prepared
+
+BATCH = 2_000
 
 Timer = Callable[[list[str]], dict[str, float]]
 
@@ -34,11 +36,7 @@ def fasttext(model: str) -> Timer:
     from fasttext import load_model
 
     predict = load_model(model).f.predict
-    return _timed(
-        lambda texts: [
-            predict(t.lower().replace("\n", " ") + "\n", 1, 0.0, "strict") for t in texts
-        ]
-    )
+    return _timed(lambda texts: [predict(prepared(t) + "\n", 1, 0.0, "strict") for t in texts])
 
 
 def stages() -> Timer:

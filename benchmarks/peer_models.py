@@ -1,9 +1,11 @@
 """Trains the peers' models, once, on posts that the bundled model learns from too."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from benchmarks.peers.records import Tweet, text_of
+from benchmarks.peers.records import prepared
 from training.corpus import read_corpus
 
 # Chosen on the dev sets: these were both more accurate and faster than wider or longer ones.
@@ -21,14 +23,20 @@ _FILES = (
 )
 
 
+def train_fasttext(kind: str, texts: Sequence[str], labels: Sequence[str], folder: Path) -> Any:
+    import fasttext
+
+    lines = folder / "fasttext.txt"
+    pairs = zip(texts, labels, strict=True)
+    lines.write_text("".join(f"__label__{b} {prepared(a)}\n" for a, b in pairs), "utf-8")
+    return fasttext.train_supervised(str(lines), **_FASTTEXT, **_KINDS[kind])
+
+
 def fasttext_model(kind: str, data: Path, folder: Path) -> Path:
     path = folder / f"fasttext-{kind}.bin"
     if not path.exists():
-        import fasttext
-
-        lines, partial = folder / "fasttext.txt", path.with_suffix(".partial")
-        lines.write_text("".join(f"__label__{b} {a}\n" for a, b in _examples(data)), "utf-8")
-        fasttext.train_supervised(str(lines), **_FASTTEXT, **_KINDS[kind]).save_model(str(partial))
+        partial = path.with_suffix(".partial")
+        train_fasttext(kind, *zip(*_examples(data), strict=True), folder).save_model(str(partial))
         partial.replace(path)
     return path
 
@@ -49,4 +57,4 @@ def _examples(data: Path) -> list[tuple[str, str]]:
     pairs += [pair for pair in pairs if pair[1] == "negative"] * 2
     pairs += zip(bengali.texts, bengali.labels, strict=True)
     random.Random(0).shuffle(pairs)
-    return [(text_of(Tweet(text=text)), label) for text, label in pairs]
+    return [(prepared(text), label) for text, label in pairs]

@@ -23,8 +23,11 @@ decode = msgspec.json.Decoder(Tweet).decode
 encode = msgspec.json.Encoder().encode
 
 
-def text_of(tweet: Tweet) -> str:
-    """The whole text, in lower case and on one line, as the peers' models were trained on it."""
-    tweet = tweet.retweeted_status or tweet
-    text = tweet.extended_tweet.full_text if tweet.extended_tweet else tweet.text
+def prepared(text: str) -> str:
+    """As the peers' models are trained. Splitting off punctuation cost more than it gained."""
     return text.lower().replace("\n", " ")
+
+
+def text_of(tweet: Tweet) -> str:
+    tweet = tweet.retweeted_status or tweet
+    return prepared(tweet.extended_tweet.full_text if tweet.extended_tweet else tweet.text)

@@ -86,6 +86,22 @@ def test_bad_rows_are_reported_by_number_and_the_rest_are_read(tmp_path):
         assert where in problem and cause in problem
 
 
+def test_a_post_may_be_thousands_of_lines_and_span_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_BLOCK_BYTES", 4096)
+    text = "a\n" * 16_384
+    assert read(write(tmp_path / "a.csv", [["text"], [text], ["b"]])) == (
+        [("1", text), ("2", "b")],
+        [],
+    )
+
+
+def test_a_stray_quotation_mark_costs_only_its_own_row(tmp_path):
+    content = 'id,text\n1,"stray\n2,plain\n3,"two\nlines"\n4,"stray again\n5,last\n'
+    posts, problems = read(write(tmp_path / "a.csv", content))
+    assert posts == [("2", "plain"), ("3", "two\nlines"), ("5", "last")]
+    assert len(problems) == 2
+
+
 def test_commas_belong_to_the_post_in_a_table_of_one_column(tmp_path):
     path = write(tmp_path / "a.csv", 'Text\ngood, really\n\n"bad, ""really"""\n')
     assert read(path) == ([("1", "good, really"), ("2", 'bad, "really"')], [])

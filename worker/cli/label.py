@@ -1,5 +1,6 @@
 """`motamot label`."""
 
+import gc
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -58,6 +59,8 @@ def command(
     bar = ProgressBar(shown=bool(output) or not sys.stdout.isatty())
     with open_output(output, paths) as writer, closing(bar):
         classifier = Classifier.load(model)
+        # A block's rows are thousands of lists, none of them in a cycle.
+        gc.set_threshold(200_000)
         if not files and sys.stdin.isatty():
             say("Type one post a line, and Ctrl-D to end.")
         for chunk in read_files(paths, reading, keep=extras.keep, with_fields=writer.needs_fields):

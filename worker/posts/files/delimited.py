@@ -2,13 +2,14 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 from worker.posts.files.layout import HEAD_ROWS, Layout, find_header, lay_out
 from worker.posts.files.source import Source, line_blocks
-from worker.posts.files.table import Cells
+from worker.posts.files.table import BATCH_ROWS, Cells
 from worker.posts.limits import MAX_RECORD_BYTES
 from worker.posts.outcomes import BadRecord
 from worker.posts.parsing import too_large
@@ -19,7 +20,8 @@ Row = list[str]
 _DELIMITERS = ",;\t|"
 # In a table of one column a comma is part of the post.
 _NO_DELIMITER = "\x1f"
-_MAX_ROW_LINES = 1_000
+# A quotation that is still open after this many characters began with a stray mark.
+_MAX_OPEN_CHARACTERS = 2 << 20
 
 
 def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterator[Cells]:
@@ -89,61 +91,62 @@ class _Splitter:
         self._delimiter = delimiter
         self._line = line
         self._pending: list[str] = []
+        self._clean = True
 
     def feed(self, lines: list[str], clean: bool, *, last: bool = False) -> Iterator[Cells]:
-        numbers: Sequence[int] = range(self._line, self._line + len(lines))
-        faults: dict[int, BadRecord] = {}
-        rows = self._regular(lines) if clean and not self._pending else None
-        if rows is None:
-            rows, numbers, faults = self._irregular(self._pending + lines, last)
-        else:
-            self._line += len(lines)
-        if rows:
-            yield Cells.of_rows(self._layout, rows, numbers, faults)
-
-    def _reader(self, lines: Any) -> Any:
-        # A space may come before a quotation mark, as in: 1, "a, b"
-        padded = self._delimiter != "\t"
-        return csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=padded)
-
-    def _regular(self, lines: list[str]) -> list[Row] | None:
-        """The rows, if each line is one, of the right width. That takes no Python call a row."""
-        try:
-            rows = list(self._reader(lines))
-        except csv.Error:
-            return None
-        even = len(rows) == len(lines) and set(map(len, rows)) == {self._width}
-        text = self._layout.text
-        if even and all([row[text].strip() for row in rows]) and self._header not in rows:  # noqa: C419
-            return rows
-        return None
-
-    def _irregular(
-        self, lines: list[str], last: bool
-    ) -> tuple[list[Row], list[int], dict[int, BadRecord]]:
-        rows: list[Row] = []
-        numbers, faults = [], {}
-        damaged = not _is_utf8("".join(lines))
-        start = 0
-        for end, row in self._rows(lines, last):
+        lines = self._pending + lines
+        rows, starts = self._regular(lines) if clean and self._clean else ([], [0])
+        done, faults = starts.pop(), {}
+        damaged = not _is_utf8("".join(lines[done:]))
+        for end, row in self._rows(lines, done, last):
             if isinstance(row, list):
                 row = self._fitted(row, damaged)
             if isinstance(row, BadRecord):
                 faults[len(rows)], row = row, [""] * self._width
             if row:
                 rows.append(row)
-                numbers.append(self._line + start)
-            start = end
-        self._pending = lines[start:]
-        self._line += start
-        return rows, numbers, faults
+                starts.append(done)
+            done = end
+        numbers = [self._line + start for start in starts]
+        self._pending, self._clean, self._line = lines[done:], not damaged, self._line + done
+        for at in range(0, len(rows), BATCH_ROWS):
+            part = slice(at, at + BATCH_ROWS)
+            own = {n - at: faults[n] for n in faults.keys() & range(at, part.stop)}
+            yield Cells.of_rows(self._layout, rows[part], numbers[part], own)
 
-    def _rows(self, lines: list[str], last: bool) -> Iterator[tuple[int, Row | BadRecord]]:
+    def _reader(self, lines: Any) -> Any:
+        # A space may come before a quotation mark, as in: 1, "a, b"
+        padded = self._delimiter != "\t"
+        return csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=padded)
+
+    def _regular(self, lines: list[str]) -> tuple[list[Row], list[int]]:
+        """The rows up to the first broken quotation, unless one of them needs a closer look.
+
+        Also the line on which each starts, and then the line after the last.
+        """
+        reader = self._reader(lines)
+        rows: list[Row] = []
+        starts = [0]
+        with suppress(csv.Error):
+            for row in reader:
+                rows.append(row)
+                starts.append(reader.line_num)
+        text = self._layout.text
+        regular = (
+            set(map(len, rows)) == {self._width}
+            and all([row[text].strip() for row in rows])  # noqa: C419
+            and self._header not in rows
+            and (self._delimiter != "\t" or starts[-1] == len(rows))
+        )
+        return (rows, starts) if regular else ([], [0])
+
+    def _rows(
+        self, lines: list[str], start: int, last: bool
+    ) -> Iterator[tuple[int, Row | BadRecord]]:
         """Each row and the line after it. Stops at a row that may go on in the next block."""
-        start = 0
         while start < len(lines):
-            base, stop = start, min(len(lines), start + 2 * _MAX_ROW_LINES)
-            reader = self._reader(map(lines.__getitem__, range(base, stop)))
+            base = start
+            reader = self._reader(map(lines.__getitem__, range(base, len(lines))))
             try:
                 for row in reader:
                     end = base + reader.line_num
@@ -152,15 +155,15 @@ class _Splitter:
                     yield end, row
                     start = end
                 else:
-                    continue
+                    return
             except csv.Error as error:
-                if "end of data" in str(error) and stop - start <= _MAX_ROW_LINES:
-                    if stop < len(lines):
-                        continue
-                    if not last and sum(map(len, lines[start:])) <= MAX_RECORD_BYTES:
-                        return
-            yield start + 1, self._unquoted(lines[start])
-            start += 1
+                still_open = "end of data" in str(error) and not last
+                if still_open and sum(map(len, lines[start:])) <= _MAX_OPEN_CHARACTERS:
+                    return
+            # A stray mark. The lines that it would swallow are rows, and the last may open another.
+            end = max(base + reader.line_num - 1, start + 1)
+            yield from enumerate(map(self._alone, lines[start:end]), start + 1)
+            start = end
 
     def _is_one_row(self, row: Row, lines: list[str]) -> bool:
         """Not if these lines are rows in their own right, between two stray quotation marks."""
@@ -168,10 +171,12 @@ class _Splitter:
         separate = self._delimiter == "\t" and min(gaps) >= self._width - 1
         return len(row) >= self._least and not separate
 
-    def _unquoted(self, line: str) -> Row | BadRecord:
-        """A line whose quotation marks are part of the post, as in a TSV with no quoting."""
+    def _alone(self, line: str) -> Row | BadRecord:
+        """Its quotation marks may be part of the post, as in a TSV with no quoting."""
         if len(line) > MAX_RECORD_BYTES:
             return too_large()
+        with suppress(csv.Error):
+            return list(next(self._reader([line])))
         row = line.rstrip("\r\n").split(self._delimiter)
         if self._delimiter in ("\t", _NO_DELIMITER) or (
             len(row) == self._width and line.count('"') % 2 == 0

@@ -62,7 +62,7 @@ def find_header(head: Head, settings: FileSettings) -> tuple[tuple[int, int], in
         # Past a post, a cell such as "comment" is a value and no column's name.
         if sentence and (any(map(label_named, cells)) or any(map(_NUMBER.fullmatch, cells))):
             break
-        if any(TEXT.knows(cell) or plain(cell) == asked != "" for cell in cells):
+        if any(TEXT.knows(cell) or (asked and plain(cell) == asked) for cell in set(cells)):
             roles = sum(any(map(role.knows, cells)) for role in (ID, LABEL, TIME))
             if best is None or (roles, len(cells) > 1) > best[0]:
                 best = (roles, len(cells) > 1), index

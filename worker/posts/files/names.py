@@ -25,7 +25,8 @@ class Role(NamedTuple):
     tiers: tuple[frozenset[str], ...]
 
     def knows(self, name: str) -> bool:
-        return any(plain(name) in tier for tier in self.tiers)
+        spelled = plain(name)
+        return any(spelled in tier for tier in self.tiers)
 
     def find(self, names: Sequence[str], asked: str | None, file: str) -> int | None:
         """The column that was asked for, else the one with a usual name, if there is one."""

@@ -10,10 +10,8 @@ import pyarrow.parquet as pq
 from worker.errors import MotamotError, SettingsError
 from worker.posts.files.layout import Layout
 from worker.posts.files.source import Source
-from worker.posts.files.table import Cells
+from worker.posts.files.table import BATCH_ROWS, Cells
 from worker.posts.settings import FileSettings
-
-_BATCH_ROWS = 2_000
 
 
 def read_parquet(source: Source, settings: FileSettings, *, whole: bool) -> Iterator[Cells]:
@@ -33,7 +31,7 @@ def read_parquet(source: Source, settings: FileSettings, *, whole: bool) -> Iter
         names = None if whole else [schema.names[at] for at in wanted]
         types = dict(zip(layout.names, schema.types, strict=True))
         done = 0
-        for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
+        for batch in file.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
             batch.validate(full=True)
             done += len(batch)
             column = partial(_column, dict(zip(wanted, batch.columns, strict=False)))

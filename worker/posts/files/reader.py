@@ -14,12 +14,10 @@ from worker.posts.files.documents import split_documents
 from worker.posts.files.formats import format_by_name, format_by_start
 from worker.posts.files.keys import field_paths
 from worker.posts.files.source import Source, line_blocks
-from worker.posts.files.table import Cells, table_posts
+from worker.posts.files.table import BATCH_ROWS, Cells, table_posts
 from worker.posts.limits import MAX_RECORD_BYTES
 from worker.posts.paths import Keeper
 from worker.posts.settings import FileFormat, FileSettings, PostSettings
-
-_BATCH_RECORDS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,8 +139,8 @@ class _File:
                 decoder = Decoder(settings, with_fields=self.with_fields)
             if kind == "text":
                 batch = [line.rstrip(b"\r\n") for line in batch]
-            for at in range(0, len(batch), _BATCH_RECORDS):
-                records = batch[at : at + _BATCH_RECORDS]
+            for at in range(0, len(batch), BATCH_ROWS):
+                records = batch[at : at + BATCH_ROWS]
                 yield Chunk(
                     self.source.name,
                     decoder.decode(records, self._place(first)),

@@ -12,6 +12,7 @@ from worker.posts.paths import Keeper
 from worker.posts.post import checked_text, exact_id
 from worker.posts.times import iso_time
 
+BATCH_ROWS = 2_000
 # What a spreadsheet makes of a long id.
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
 
@@ -59,7 +60,7 @@ def table_posts(
         draft.texts[:] = texts if _all_of(str, texts) else map(_text_of, texts)
         if _all_of(int, ids):
             draft.ids[:] = map(str, ids)
-        elif _all_of(str, ids) and not _ROUNDED.search(" ".join(ids)):
+        elif _all_of(str, ids) and "+" not in "".join(ids):
             draft.ids[:] = map(str.strip, ids)
 
     def read(index: int) -> list[Checked]:

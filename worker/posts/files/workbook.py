@@ -13,12 +13,11 @@ from worker.errors import MotamotError, SettingsError
 from worker.posts.files.layout import HEAD_ROWS, lay_out
 from worker.posts.files.names import listing
 from worker.posts.files.source import Source
-from worker.posts.files.table import Cells
+from worker.posts.files.table import BATCH_ROWS, Cells
 from worker.posts.settings import FileSettings
 
 # A workbook's strings are all held in memory.
 MAX_UNPACKED_BYTES = 2 << 30
-_BATCH_ROWS = 2_000
 _DAMAGED = (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, EOFError, OSError)
 
 
@@ -74,6 +73,6 @@ def _read_sheet(sheet: Any, settings: FileSettings, file: str) -> Iterator[Cells
     layout, above = lay_out(spelled, settings, file)
     header = head[above - 1][1] if above else None
     body = ((number, row) for number, row in chain(head[above:], rows) if row != header)
-    while batch := list(islice(body, _BATCH_ROWS)):
+    while batch := list(islice(body, BATCH_ROWS)):
         padded = [row + [None] * (width - len(row)) for _, row in batch]
         yield Cells.of_rows(layout, padded, [number for number, _ in batch], {})

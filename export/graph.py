@@ -58,8 +58,11 @@ def _cnn(op: _Builder, shape: Shape) -> str:
     def overwrite(vectors: str, places: str, rows: str) -> str:
         return op("ScatterND", vectors, op.column(places), op("QuantizeLinear", rows, one, zero))
 
-    pieces = op("Cast", op("Gather", "piece_vectors", "pieces"), to=TensorProto.FLOAT)
-    spelled = op("Mul", op("ReduceSum", pieces, [0], keepdims=0), "piece_step")
+    # A product with ones adds up each word's pieces without first widening them.
+    pieces = op("Reshape", op("Gather", "piece_vectors", "pieces"), [PIECES, -1])
+    sums = op("MatMulInteger", np.ones((1, PIECES), np.uint8), pieces)
+    sums = op("Cast", op("Reshape", sums, [-1, shape.dimensions]), to=TensorProto.FLOAT)
+    spelled = op("Mul", sums, "piece_step")
     vectors = overwrite(op("Gather", "words", "ids"), "unknown", op("Add", spelled, "unknown_word"))
     negated = op("DequantizeLinear", op("Gather", vectors, "negated"), one, zero)
     vectors = overwrite(vectors, "negated", op("Mul", negated, "signs"))
@@ -85,30 +88,28 @@ def _cnn(op: _Builder, shape: Shape) -> str:
     return op("Gemm", op("Cast", hidden, to=TensorProto.DOUBLE), "output", "output_bias")
 
 
-def _linear_models(op: _Builder, logits: str, svm: Svm, gate: Gate, labels: int) -> None:
+def _linear_models(op: _Builder, logits: str, svm: Svm, gate: Gate) -> None:
     """SVD and LinearSVC are linear after TF-IDF's norm, so they fold into one weight a term."""
     *reduced, lean_weight = svm.classifier.coef_[0]
-    table = np.zeros((2 * len(gate.words), 3), np.float32)
-    table[svm.terms, 0] = svm.tfidf.idf_ * (np.array(reduced) @ svm.svd.components_)
-    table[svm.terms, 1] = svm.tfidf.idf_**2
-    table[:, 2] = gate.words.repeat(2)
-    empty, terms = op.zeros("count", 3, np.float32), op("Gather", table, "terms")
-    sums = op("ScatterND", empty, op.column("term_posts"), terms, reduction="add")
-    sums = op("Cast", sums, to=TensorProto.DOUBLE)
-    weighted, squares, evidence = (op("Gather", sums, np.int64(n), axis=1) for n in range(3))
+    weights, squares = np.zeros((2, 2 * len(gate.words)))
+    weights[svm.terms] = svm.tfidf.idf_ * (np.array(reduced) @ svm.svd.components_)
+    squares[svm.terms] = svm.tfidf.idf_**2
+    empty = op("ConstantOfShape", "count")
 
-    toward = np.zeros(labels)
-    toward[[0, -1]] = -lean_weight, lean_weight
-    margin = op("Div", weighted, op("Sqrt", op("Add", squares, 1e-12)))
-    margin = op("Add", margin, op("MatMul", logits, toward))
+    def totals(table: Array, entries: str = "terms", posts: str = "term_posts") -> str:
+        """Each post's sum of its entries, which are added in the same order in any batch."""
+        values = op("GatherElements", table.astype(np.float32), entries)
+        sums = op("ScatterElements", empty, posts, values, reduction="add")
+        return op("Cast", sums, to=TensorProto.DOUBLE)
+
+    margin = op("Div", totals(weights), op("Sqrt", op("Add", totals(squares), 1e-12)))
+    lean = op("Sub", *(op("Gather", logits, np.int64(label), axis=1) for label in (-1, 0)))
+    margin = op("Add", margin, op("Mul", lean, np.float64(lean_weight)))
     op("Add", margin, svm.classifier.intercept_.astype(np.float64), name="margin")
 
-    pieces = op(
-        "Cast", op("Gather", gate.pieces.astype(np.float32), "pieces"), to=TensorProto.DOUBLE
-    )
-    spelled = op("ReduceSum", pieces, [0], keepdims=0)
-    their_posts = op("Gather", "posts", "unknown")
-    evidence = op("ScatterElements", evidence, their_posts, spelled, reduction="add")
+    piece_posts = op("Tile", op("GatherElements", "posts", "unknown"), [PIECES])
+    spelled = totals(gate.pieces, op("Reshape", "pieces", [-1]), piece_posts)
+    evidence = op("Add", totals(gate.words.repeat(2)), spelled)
     op("Add", evidence, gate.bias.astype(np.float64), name="gate")
 
 
@@ -117,7 +118,7 @@ def build_graph(network: Network, svm: Svm, gate: Gate, ceilings: Array) -> byte
     op = _Builder(quantise(network, ceilings))
     logits = _cnn(op, network.shape)
     op("Softmax", logits, name="probabilities")
-    _linear_models(op, logits, svm, gate, labels)
+    _linear_models(op, logits, svm, gate)
     outputs: dict[str, list[str | int]] = {
         "probabilities": ["batch", labels],
         "margin": ["batch"],

@@ -45,7 +45,7 @@ class HashIndex:
         distinct = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
         self.missing = len(distinct)
         self._keys = np.append(distinct, ~np.uint64(0))
-        bits = self.missing.bit_length() + 2
+        bits = self.missing.bit_length() + 1
         self._shift = np.uint64(64 - bits)
         sizes = np.bincount((distinct >> self._shift).view(np.int64), minlength=1 << bits)
         self._first_with_prefix = (sizes.cumsum() - sizes).astype(np.int32)

@@ -1,5 +1,6 @@
 """Joins a batch into one string, without its links, mentions and HTML entities."""
 
+import functools
 import html
 import re
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ _LINK = re.compile(r"https?://[!-~]*")
 _BARE_LINK = re.compile(r"www\.(?<!\wwww\.)[a-z0-9][!-~]*")
 _MENTION = re.compile(r"@[A-Za-z0-9_]+(?:[.@-][a-z0-9_]+)*")
 
+_unescape = functools.lru_cache(maxsize=256)(html.unescape)
+
 # The spaces keep every pattern, and the tokeniser's look at neighbours, within one post.
 _JOINT = f" {SEPARATOR} "
 
@@ -22,7 +25,7 @@ def join(texts: Sequence[str]) -> str:
     if joined.count(SEPARATOR) != len(texts) + 1:
         return join([text.replace(SEPARATOR, " ") for text in texts])
     if "&" in joined:
-        joined = _ENTITY.sub(lambda entity: html.unescape(entity[0]), joined)
+        joined = _ENTITY.sub(lambda entity: _unescape(entity[0]), joined)
     if "\u200d" in joined:
         # Legacy khanda ta is spelled with a joiner, so map it before joiners are dropped.
         joined = joined.replace("ত্\u200d", "ৎ")

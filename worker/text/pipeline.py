@@ -102,9 +102,7 @@ class Pipeline:
         ids = ids.take(sources)
         ids[ends.take(tagged) - 1] = tags.take(tagged)
         count = len(bounds) - 1
-        posts = np.arange(-1, count + 1).repeat(
-            np.diff(ends.take(bounds), prepend=0, append=len(ids))
-        )
+        posts = np.arange(-1, count).repeat(_differences(ends.take(bounds)))
         posts[ids == PAD] = count
 
         (unknown,) = (ids == UNKNOWN).nonzero()
@@ -135,6 +133,11 @@ class Pipeline:
         strange, words = (np.add.reduceat(m, bounds, dtype=np.intp)[:-1] for m in (unseen, is_word))
         foreign: NDArray[np.bool_] = strange > FOREIGN_SHARE * words
         return foreign
+
+
+def _differences(totals: Indexes) -> Indexes:
+    totals[1:] -= totals[:-1].copy()
+    return totals
 
 
 def slices(texts: Sequence[str]) -> Iterator[Sequence[str]]:

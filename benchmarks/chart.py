@@ -47,8 +47,8 @@ def draw_chart(runs: dict) -> str:
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" '
-            f'role="img" viewBox="0 0 {_WIDTH} {height}" font-family="Helvetica, Arial, sans-serif" '
-            'font-size="13" fill="#1f2328">',
+            f'viewBox="0 0 {_WIDTH} {height}" role="img" font-size="13" fill="#1f2328" '
+            'font-family="Helvetica, Arial, sans-serif">',
             f"<title>{title}</title>",
             f'<rect width="{_WIDTH}" height="{height}" rx="8" fill="#fff"/>',
             *parts,

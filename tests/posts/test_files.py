@@ -141,6 +141,11 @@ def test_a_broken_first_line_is_not_labelled_as_prose(tmp_path):
     assert "line 1" in problems[0]
 
 
+def test_an_error_saved_among_tweets_is_not_taken_for_their_shape(tmp_path):
+    posts, problems = read(write(tmp_path / "a.jsonl", '{"message": "slow down"}\n{"text": "a"}'))
+    assert (posts, len(problems)) == ([("2", "a")], 1)
+
+
 def test_an_endless_line_is_refused_and_the_next_is_read(tmp_path):
     posts, problems = read(write(tmp_path / "a.txt", b"a" * (20 << 20) + b"\nnext\n"))
     assert posts == [("2", "next")]

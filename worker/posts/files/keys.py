@@ -1,5 +1,8 @@
 """JSON that was exported from a table has that table's column names for keys."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from worker.posts.files.names import ID, TEXT, plain
@@ -9,13 +12,16 @@ from worker.posts.parsing import parse_json
 from worker.posts.settings import FileSettings
 from worker.posts.shapes import find
 
+_SAMPLE = 10
+
 
 def field_paths(
     records: list[bytes], settings: FileSettings, file: str
 ) -> tuple[str | None, str | None]:
-    """The paths of the text and the id, going by the first object. None where a shape says."""
+    """The paths of the text and the id, going by the first objects. None where a shape says."""
     text, id_ = settings.text_field, settings.id_field
-    first = _first_object(records)
+    objects = list(islice(_objects(records), _SAMPLE))
+    first = next(filter(_is_known, objects), objects[0] if objects else {})
     keys = list(first)
     if text is None and not _is_known(first):
         at = TEXT.find(keys, None, file)
@@ -26,20 +32,16 @@ def field_paths(
     return _as_in(keys, text), _as_in(keys, id_)
 
 
-def _first_object(records: list[bytes]) -> dict[str, Any]:
+def _objects(records: list[bytes]) -> Iterator[dict[str, Any]]:
     for record in records:
-        try:
-            value = parse_json(record[:MAX_RECORD_BYTES])
-        except BadRecord:
-            continue
-        if isinstance(value, dict):
-            return value
-    return {}
+        with suppress(BadRecord):
+            if isinstance(value := parse_json(record[:MAX_RECORD_BYTES]), dict):
+                yield value
 
 
 def _is_known(record: dict[str, Any]) -> bool:
     try:
-        return bool(list(find(record)))
+        return bool(next(find(record)))
     except (BadRecord, RecursionError):
         # A page with a bad member is still a page, and its key is no column.
         return any(isinstance(record[key], list | dict) for key in record if TEXT.knows(key))

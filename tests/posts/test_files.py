@@ -142,7 +142,7 @@ def test_a_broken_first_line_is_not_labelled_as_prose(tmp_path):
 
 
 def test_an_error_saved_among_tweets_is_not_taken_for_their_shape(tmp_path):
-    posts, problems = read(write(tmp_path / "a.jsonl", '{"message": "slow down"}\n{"text": "a"}'))
+    posts, problems = read(write(tmp_path / "a.jsonl", '{"message": "slow down"}\n{"text": "a"}\n'))
     assert (posts, len(problems)) == ([("2", "a")], 1)
 
 

@@ -100,9 +100,12 @@ def test_secrets_are_masked_in_messages_fields_and_tracebacks(configure, termina
     try:
         raise ValueError(secret)
     except ValueError:
-        logging.getLogger("librdkafka").exception("Sent %s", secret, extra={"sent": f"{secret}!"})
+        log.exception("Sent %s", secret, extra={"sent": f"{secret}!"})
+        logging.getLogger("librdkafka").exception("Refused")
     assert "hunter" not in stderr.getvalue()
-    assert stderr.getvalue().count("***") == 3
+    assert stderr.getvalue().count("***") == 4
+    assert stderr.getvalue().count("Traceback") == 1
+    assert "Refused (ValueError: ***)" in stderr.getvalue()
 
 
 def test_a_flood_is_cut_short_and_counted_without_hiding_another_reason(configure):

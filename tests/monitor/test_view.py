@@ -49,7 +49,7 @@ def test_the_rate_and_the_mixes_are_those_of_the_window():
 def test_the_newest_result_comes_first_with_what_was_kept():
     newer = result(id="newer", source={"text": "খুব ভালো", "likes": 3})
     lines = screen([(NOW - 1, newer), (NOW - 9, result(id="older"))])
-    assert " ".join(lines[-2].split()[1:]) == "positive weak 0.90 +0.50 newer খুব ভালো 3"
+    assert " ".join(lines[-2].split()[1:]) == "positive weak 0.90 +0.50 খুব ভালো 3 newer"
     assert "older" in lines[-1]
 
 

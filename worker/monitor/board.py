@@ -1,8 +1,9 @@
 """What `watch` knows: the recent results of a topic, counted by slice of time."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 import msgspec
 
@@ -30,7 +31,8 @@ class Board:
     def __init__(self, window: float) -> None:
         self.window = window
         self.step = window / SLICES
-        self.latest: deque[tuple[float, Result]] = deque(maxlen=LATEST)
+        self.latest: list[tuple[float, Result]] = []
+        """Oldest first."""
         self.unreadable = 0
         self._slices: defaultdict[int, Slice] = defaultdict(Slice)
 
@@ -51,6 +53,8 @@ class Board:
                 if subject in counts.subjects or len(counts.subjects) < MAX_SUBJECTS:
                     counts.subjects[subject][grade] += 1
             self.latest.append((time, result))
+        # Partitions arrive in turns, so the last result read need not be the newest.
+        self.latest = sorted(self.latest, key=itemgetter(0))[-LATEST:]
         oldest = self._indexes(now).start
         for index in [index for index in self._slices if index < oldest]:
             del self._slices[index]

@@ -74,7 +74,7 @@ BATCH_SIZE = Metric(
     "motamot_batch_size_records",
     "histogram",
     "Records in a batch. It rises when the worker is behind.",
-    buckets=(1, 3, 10, 30, 100, 300, 1000, 2000, 5000, 10000),
+    buckets=(1, 3, 10, 30, 100, 300, 1000, 3000, 10000, 30000),
 )
 DELAY = Metric(
     "motamot_end_to_end_delay_seconds",

@@ -35,6 +35,10 @@ def configure_logs(settings: MonitorSettings, *, secrets: Iterable[str | None] =
     logging.captureWarnings(True)
 
 
+def _is_ours(record: logging.LogRecord) -> bool:
+    return record.name.partition(".")[0] == "worker"
+
+
 class _Formatter(logging.Formatter):
     def __init__(self, secrets: Iterable[str | None] = ()) -> None:
         super().__init__()
@@ -47,7 +51,12 @@ class _Formatter(logging.Formatter):
                 f"<{len(arg)} bytes>" if isinstance(arg, bytes | bytearray | memoryview) else arg
                 for arg in record.args
             )
-        return self._masked(record.getMessage())
+        message = record.getMessage()
+        if record.exc_info and not _is_ours(record):
+            # A client recovers from what it logs, or raises it; where in its code is no help.
+            _, error, _ = record.exc_info
+            message += f" ({type(error).__name__}: {error})"
+        return self._masked(message)
 
     def _fields(self, record: logging.LogRecord) -> dict[str, object]:
         return {
@@ -57,7 +66,9 @@ class _Formatter(logging.Formatter):
         }
 
     def _traceback(self, record: logging.LogRecord) -> str:
-        return self._masked(self.formatException(record.exc_info)) if record.exc_info else ""
+        if not record.exc_info or not _is_ours(record):
+            return ""
+        return self._masked(self.formatException(record.exc_info))
 
     def _masked(self, text: str) -> str:
         for secret in self._secrets:
@@ -83,7 +94,7 @@ class JsonFormatter(_Formatter):
 class TextFormatter(_Formatter):
     def format(self, record: logging.LogRecord) -> str:
         message = self._message(record)
-        source = "" if record.name.startswith("worker") else f"{record.name}: "
+        source = "" if _is_ours(record) else f"{record.name}: "
         fields = "".join(
             f"  {name}={value}"
             for name, value in self._fields(record).items()

@@ -80,7 +80,7 @@ def _heading(board: Board, slices: list[Slice], topic: str, now: float) -> Text:
     total = sum(counts.mix.total() for counts in slices)
     facts = [f"{total:,} results in {_duration(board.window)}"]
     if board.latest:
-        newest, result = max(board.latest, key=lambda entry: entry[0])
+        newest, result = board.latest[-1]
         facts += [f"newest {_duration(now - newest)} ago", result.model]
     if board.unreadable:
         facts.insert(1, f"{board.unreadable:,} unreadable")
@@ -153,7 +153,7 @@ def _latest(board: Board, rows: int) -> Table:
     table.add_column("conf.", no_wrap=True, justify="right")
     table.add_column("score", no_wrap=True, justify="right", max_width=6)
     table.add_column("post")
-    for time, result in sorted(board.latest, key=lambda entry: entry[0])[::-1][:rows]:
+    for time, result in reversed(board.latest[-rows:]):
         verdict = " ".join(filter(None, (result.label, result.strength, result.reason)))
         table.add_row(
             f"{datetime.fromtimestamp(time):%H:%M:%S}",
@@ -169,4 +169,4 @@ def _post(result: Result) -> str:
     """Results hold a post's text only if the worker was told to --keep it."""
     kept = result.source.values() if isinstance(result.source, dict) else ()
     values = (value if isinstance(value, str) else reprlib.repr(value) for value in kept)
-    return "  ".join([result.id, *(result.subjects or ()), *values])
+    return "  ".join([*(f"[{subject}]" for subject in result.subjects or ()), *values, result.id])

@@ -19,6 +19,7 @@ from worker.stream.reader import follow
 from worker.stream.settings import OUTPUT_TOPIC, check_name, check_range
 
 WARNING_SECONDS = 30
+WRAP_OFF, WRAP_ON = "\x1b[?7l", "\x1b[?7h"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,5 +72,10 @@ def _screen(console: Console) -> Iterator[Callable[[RenderableType], None]]:
         yield lambda view: console.print(view, "")
         return
     with Live("Connecting...", console=console, screen=True, auto_refresh=False) as live:
-        live.refresh()
-        yield lambda view: live.update(view, refresh=True)
+        # A terminal may draw Bengali wider than rich reckons, and a wrapped line scrolls the view.
+        console.file.write(WRAP_OFF)
+        try:
+            live.refresh()
+            yield lambda view: live.update(view, refresh=True)
+        finally:
+            console.file.write(WRAP_ON)

@@ -1,0 +1,124 @@
+# Written by `make docs` from deploy/prometheus/alerts.yml. Change that, not this.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: motamot
+spec:
+  # Each alert has an entry in docs/runbook.md, and tests in alerts.test.yml.
+  # A fleet is the workers that share a namespace and a job.
+  groups:
+    - name: motamot
+      rules:
+        - alert: MotamotNoWorker
+          # The first half names the fleet that went; the second keeps firing once it is forgotten.
+          expr: |
+            (
+              group by (namespace, job) (max_over_time(motamot_model_info[6h]))
+              unless group by (namespace, job) (motamot_model_info)
+            )
+            or absent_over_time(motamot_model_info[6h])
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: No worker is running, so no post is being labelled.
+            runbook: docs/runbook.md#motamotnoworker
+
+        - alert: MotamotStalled
+          # A worker that is stuck, cut off from Kafka, or has had work for minutes and done none.
+          expr: |
+            group by (namespace, job, instance) (
+              motamot_loop_age_seconds > 60
+              or motamot_broker_ready == 0
+              or (
+                min_over_time(motamot_partition_lag_records[3m]) > 10
+                and ignoring (partition) increase(motamot_records_total[3m]) == 0
+              )
+            )
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: "{{ $labels.instance }} is running, but labels nothing."
+            runbook: docs/runbook.md#motamotstalled
+
+        - record: job:motamot_lag_records:sum
+          # While a partition moves, the last scrapes of its old and new owners both hold it.
+          expr: |
+            sum by (namespace, job) (
+              max by (namespace, job, partition) (motamot_partition_lag_records)
+            )
+
+        - alert: MotamotLagGrowing
+          expr: job:motamot_lag_records:sum > 10000 and deriv(job:motamot_lag_records:sum[10m]) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: The workers are {{ $value | humanize }} records behind, and losing ground.
+            runbook: docs/runbook.md#motamotlaggrowing
+
+        - alert: MotamotDeadLetters
+          expr: |
+            sum by (namespace, job) (rate(motamot_dead_letters_total[5m]))
+            / sum by (namespace, job) (rate(motamot_records_total[5m])) > 0.01
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $value | humanizePercentage }} of records cannot be read."
+            runbook: docs/runbook.md#motamotdeadletters
+
+        - alert: MotamotSkippedOffsets
+          # A worker finds most gaps as it starts, before its first scrape, where increase() is blind.
+          expr: |
+            group by (namespace, job) (
+              increase(motamot_skipped_offsets_total[1h]) > 0
+              or (motamot_skipped_offsets_total > 0 unless motamot_skipped_offsets_total offset 1h)
+            )
+          labels:
+            severity: critical
+          annotations:
+            summary: Kafka deleted records before they were labelled.
+            runbook: docs/runbook.md#motamotskippedoffsets
+
+        - alert: MotamotSwapRefused
+          expr: count by (namespace, job) (motamot_model_refused == 1)
+          for: 2m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $value }} of the workers refused a new bundle, and would fail to restart."
+            runbook: docs/runbook.md#motamotswaprefused
+
+        - alert: MotamotMixedModels
+          expr: |
+            count by (namespace, job) (group by (namespace, job, version) (motamot_model_info)) > 1
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: The workers are serving {{ $value }} different models.
+            runbook: docs/runbook.md#motamotmixedmodels
+
+        - record: job_signal:motamot_drift:difference
+          # Only from workers with recent traffic: an idle one's figures are old, or rest on few posts.
+          expr: |
+            avg by (namespace, job, signal) (
+              (motamot_drift_observed_ratio - motamot_drift_reference_ratio)
+              and on (namespace, job, instance)
+              sum by (namespace, job, instance) (increase(motamot_posts_total[1h])) > 500
+            )
+
+        - alert: MotamotDrift
+          # News moves the label mix, and is no fault, so that has more room than the others.
+          expr: |
+            abs(job_signal:motamot_drift:difference{signal=~"negative|neutral|positive"}) > 0.3
+            or job_signal:motamot_drift:difference{signal=~"unknown_words|declined"} > 0.15
+            or -job_signal:motamot_drift:difference{signal="confidence"} > 0.1
+          for: 1h
+          labels:
+            severity: info
+          annotations:
+            summary: '{{ $labels.signal }} is {{ $value | printf "%.2f" }} away from the model''s reference.'
+            runbook: docs/runbook.md#motamotdrift

@@ -1,0 +1,21 @@
+import json
+import re
+
+from tests.deploy.image import instructions
+from worker.monitor.settings import MonitorSettings
+
+
+def test_the_install_steps_give_a_working_command_without_the_training_libraries(image):
+    (image.root / "posts.txt").write_text("I love it\n")
+    labelled = image.call("motamot", "label", "posts.txt")
+    assert json.loads(labelled.stdout)["label"] == "positive", labelled.stderr
+    for library in ("torch", "sklearn"):
+        assert "ModuleNotFoundError" in image.call("python", "-c", f"import {library}").stderr
+
+
+def test_the_image_is_pinned_not_root_and_has_no_shell_before_the_worker():
+    last = dict(instructions())
+    assert re.fullmatch(r"PYTHON_IMAGE=python:\d+\.\d+\.\d+-slim-\w+", last["ARG"])
+    assert int(last["USER"].partition(":")[0]) > 0
+    assert json.loads(last["ENTRYPOINT"]) == ["motamot"]
+    assert int(last["EXPOSE"]) == MonitorSettings().metrics_port

@@ -172,6 +172,7 @@ def test_another_encoding_is_read_only_when_named(tmp_path, encoding, kind):
         ("a.csv", "comment,review\na,b\n", "Choose with --text-field"),
         ("a.csv", "text,text\na,b\n", "--text-field"),
         ("a.txt", "1\tpositive\tgood\n2\tnegative\tbad\n", "looks like a table"),
+        ("a.csv", b"text,r\xe9gion\na,b\n", "--encoding"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "not a known format"),
         ("a.xlsx", b"id,text\n", "not a readable .xlsx"),
         ("a.parquet", b"PAR1 cut", "not a readable Parquet"),

@@ -41,7 +41,8 @@ def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterat
     head, ends = _head(head_lines, delimiter)
     if not any(cell.strip() for row in head for cell in row):
         return
-    if not _is_utf8(head_lines[0]) and not find_header(head, settings):
+    found = find_header(head, settings)
+    if not _is_utf8("".join(head[found[1]] if found else next(filter(any, head)))):
         raise source.wrong_encoding()
     layout, above = lay_out(head, settings, source.name)
     skipped = ends[above - 1] if above else 0

@@ -66,10 +66,13 @@ def _flat(id_: str, text: str, fields: Fields | None) -> Fields:
 
 
 def _kept(source: msgspec.Raw | None) -> Fields:
-    return {} if source is None else _dotted(msgspec.json.decode(source), "source")
-
-
-def _dotted(value: Any, path: str) -> Fields:
-    if not isinstance(value, dict):
-        return {path: value}
-    return {k: v for key in value for k, v in _dotted(value[key], f"{path}.{key}").items()}
+    """A column for each kept value, named by its path."""
+    columns: Fields = {}
+    pending = [] if source is None else [("source", msgspec.json.decode(source))]
+    while pending:
+        path, value = pending.pop()
+        if isinstance(value, dict):
+            pending += [(f"{path}.{key}", value[key]) for key in reversed(value)]
+        else:
+            columns[path] = value
+    return columns

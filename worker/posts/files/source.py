@@ -29,7 +29,7 @@ class Source:
             self._encoding = codecs.lookup(encoding).name
         except LookupError:
             raise SettingsError(f"--encoding {encoding} is not an encoding") from None
-        self.name = "stdin" if path == STDIN else str(path)
+        self.name = "stdin" if path == STDIN else os.fsencode(path).decode(errors="replace")
         self._zipped = path.suffix.lower() == ".gz"
         self.suffix = format_suffix(path)
         self._owned = path != STDIN

@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -18,7 +19,11 @@ from worker.posts.settings import FileSettings
 
 # A workbook's strings are all held in memory.
 MAX_UNPACKED_BYTES = 2 << 30
-_DAMAGED = (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, EOFError, OSError)
+# openpyxl has no error of its own for a damaged file: it passes on whatever it runs into.
+_DAMAGED = (
+    *(zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError),
+    *(LookupError, SyntaxError, TypeError, ValueError),
+)
 
 
 def read_workbook(source: Source, settings: FileSettings) -> Iterator[Cells]:
@@ -39,11 +44,13 @@ def read_workbook(source: Source, settings: FileSettings) -> Iterator[Cells]:
 
 def _sheet(workbook: Any, asked: str | None, file: str) -> Any:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    if not sheets:
+        raise MotamotError(f"{file} has no sheet of cells")
     if asked is None:
         used = [title for title, sheet in sheets.items() if next(_rows(sheet), None)]
         if len(used) > 1:
             raise SettingsError(f"{file} has the sheets {listing(used)}. Choose with --sheet")
-        return sheets[used[0]] if used else workbook.active
+        return sheets[used[0]] if used else workbook.worksheets[0]
     for title, sheet in sheets.items():
         if title.strip().casefold() == asked.strip().casefold():
             return sheet

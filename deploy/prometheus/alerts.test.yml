@@ -6,11 +6,11 @@ tests:
   - name: a fleet's last worker goes while another fleet runs
     interval: 1m
     input_series:
-      - series: 'motamot_model_info{job="motamot", instance="a", version="v1"}'
+      - series: 'motamot_broker_ready{job="motamot", instance="a"}'
         values: 1x5 stale
-      - series: 'motamot_model_info{job="motamot", instance="b", version="v1"}'
+      - series: 'motamot_broker_ready{job="motamot", instance="b"}'
         values: 1x15 stale
-      - series: 'motamot_model_info{job="other", instance="c", version="v1"}'
+      - series: 'motamot_broker_ready{job="other", instance="c"}'
         values: 1x30
     alert_rule_test:
       - {eval_time: 14m, alertname: MotamotNoWorker, exp_alerts: []}
@@ -19,7 +19,24 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: motamot}
             exp_annotations:
-              summary: No worker is running, so no post is being labelled.
+              summary: No worker is up and connected, so no post is being labelled.
+              runbook: docs/runbook.md#motamotnoworker
+
+  - name: the only worker starts to crash and restart
+    interval: 1m
+    input_series:
+      - series: 'motamot_broker_ready{job="motamot", instance="a"}'
+        values: 1x20
+      - series: 'process_start_time_seconds{job="motamot", instance="a"}'
+        values: 0x9 595+60x10
+    alert_rule_test:
+      - {eval_time: 9m, alertname: MotamotNoWorker, exp_alerts: []}
+      - eval_time: 14m
+        alertname: MotamotNoWorker
+        exp_alerts:
+          - exp_labels: {severity: critical, job: motamot}
+            exp_annotations:
+              summary: No worker is up and connected, so no post is being labelled.
               runbook: docs/runbook.md#motamotnoworker
 
   - name: no worker was ever seen
@@ -30,7 +47,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: No worker is running, so no post is being labelled.
+              summary: No worker is up and connected, so no post is being labelled.
               runbook: docs/runbook.md#motamotnoworker
 
   - name: stuck, cut off and spinning workers are stalled; busy and idle ones are not

@@ -4,18 +4,21 @@ groups:
   - name: motamot
     rules:
       - alert: MotamotNoWorker
-        # The first half names the fleet that went; the second keeps firing once it is forgotten.
+        # A worker that has just started does not count, or one that keeps crashing would hide this.
+        # The last line keeps it firing once the fleet is forgotten, or if there never was one.
         expr: |
           (
-            group by (namespace, job) (max_over_time(motamot_model_info[6h]))
-            unless group by (namespace, job) (motamot_model_info)
+            group by (namespace, job) (max_over_time(motamot_broker_ready[6h]))
+            unless group by (namespace, job) (
+              motamot_broker_ready == 1 unless time() - process_start_time_seconds < 30
+            )
           )
-          or absent_over_time(motamot_model_info[6h])
+          or absent_over_time(motamot_broker_ready[6h])
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: No worker is running, so no post is being labelled.
+          summary: No worker is up and connected, so no post is being labelled.
           runbook: docs/runbook.md#motamotnoworker
 
       - alert: MotamotStalled

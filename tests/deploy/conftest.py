@@ -33,7 +33,7 @@ def compose():
     return services
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def compose_kafka(kafka_installed, compose, tmp_path_factory):
     """Apache Kafka with the settings and topics that docker-compose.yml gives it."""
     services, ports = compose(), {}

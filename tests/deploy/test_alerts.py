@@ -32,5 +32,5 @@ def test_every_alert_points_to_its_runbook_entry():
 def test_rules_and_pages_name_only_metrics_that_exist():
     known = {metric.name for metric in CATALOGUE}
     for path in (FOLDER / "alerts.yml", ROOT / "docs/runbook.md", ROOT / "docs/operations.md"):
-        names = re.findall(r"(?<!:)\bmotamot_\w+", path.read_text(encoding="utf-8"))
+        names = re.findall(r"(?<![:^])\bmotamot_\w+", path.read_text(encoding="utf-8"))
         assert {re.sub(r"_(bucket|sum|count)$", "", name) for name in names} - known == set(), path

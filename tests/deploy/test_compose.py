@@ -114,15 +114,19 @@ class TestTheRunningStack:
     def test_the_metrics_keep_prometheus_conventions(self, workers):
         output(find("promtool"), "check", "metrics", stdin=get(f"{workers[0].url}/metrics")[1])
 
-    def test_every_dashboard_query_returns_data_and_no_alert_stirs(self, workers, tmp_path):
-        queries = dashboard_queries()
+    def test_every_dashboard_query_returns_data_and_the_rules_run(self, workers, tmp_path):
+        manual = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
+        examples = re.findall(r"\| `(.+\(.*motamot_.+)` \|$", manual, re.MULTILINE)
+        queries = dashboard_queries() + examples
         assert len(queries) > 30
+        assert len(examples) == 6
         with prometheus(tmp_path / "prometheus", [worker.address for worker in workers]) as server:
             for query in queries:
                 wait_for(lambda query=query: server.values(query), query)
             wait_for(lambda: server.values("count(motamot_model_info)") == [2], "both workers")
             wait_for(lambda: server.values("job:motamot_lag_records:sum"), "the rules")
-            wait_for(lambda: not server.ask("alerts")["alerts"], "the alerts to be quiet")
+            # That one is pending until the workers are half a minute old.
+            assert not server.values('ALERTS{alertname!="MotamotNoWorker"}')
             (group,) = server.ask("rules")["groups"]
             assert {rule["health"] for rule in group["rules"]} == {"ok"}
 

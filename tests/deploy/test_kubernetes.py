@@ -6,13 +6,15 @@ import yaml
 
 from tests.bundles import renamed_copy
 from tests.deploy.programs import DEPLOY, ROOT, find, output
+from tests.kafka.secured import PASSWORDS, secured_cluster
+from tests.kafka.topics import Topics
 from tests.kafka.waiting import wait_for
 from tests.monitor.releases import point
 from tests.monitor.scraping import Scrape
 from tests.stream.workers import posts
 from worker.cli.run import command as run
 from worker.monitor.settings import MonitorSettings
-from worker.stream.settings import StreamSettings
+from worker.stream.settings import DEAD_LETTER_TOPIC, INPUT_TOPIC, OUTPUT_TOPIC, StreamSettings
 
 COMPONENTS = ("own-model", "sasl", "subjects")
 BUILT_IN = ("v1", "apps/v1", "policy/v1")
@@ -131,3 +133,20 @@ def test_a_mounted_bundle_is_swapped_and_subjects_are_read(image, compose_kafka,
         point(tmp_path / "current", "second")
         wait_for(lambda: 'version="second-' in Scrape(worker.url).text, "the second model")
         assert worker.stop() == 0
+
+
+def test_the_worker_logs_in_with_the_mounted_secret(image, kafka_installed, tmp_path):
+    find("openssl")
+    manifests = Manifests(tmp_path, ["sasl"])
+    (tmp_path / "password").write_text(PASSWORDS["worker"])
+    with secured_cluster(tmp_path) as cluster:
+        topics = Topics(cluster.servers)
+        for name in (INPUT_TOPIC, OUTPUT_TOPIC, DEAD_LETTER_TOPIC):
+            topics.create(name=name)
+        topics.send(INPUT_TOPIC, posts([1]))
+        secret = {"username": "worker"}
+        with manifests.start(
+            image, cluster.address("LOGIN"), {"kafka": tmp_path}, secret
+        ) as worker:
+            manifests.wait_for_probes(worker)
+            wait_for(lambda: topics.read(OUTPUT_TOPIC), "the result")

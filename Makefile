@@ -42,6 +42,8 @@ $(VENV)/.testing: $(VENV)/.serving
 	$(INSTALL) -c constraints.txt -e '.[test]'
 	@touch $@
 
-$(VENV)/.benchmarks: $(VENV)/.testing benchmarks/requirements.txt
+$(VENV)/.benchmarks: $(VENV)/.testing benchmarks/requirements.txt benchmarks/requirements-quix.txt
 	$(INSTALL) -r benchmarks/requirements.txt
+	$(PYTHON) -m venv $(VENV)/quix
+	$(VENV)/quix/bin/python -m pip install --quiet -r benchmarks/requirements-quix.txt
 	@touch $@

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from export.checkpoint import Checkpoint, Provenance
@@ -16,11 +15,10 @@ from training import lists
 from training.base import Base
 from training.course import Course, Posts, label_weights, labels_of, prepare
 from training.gate import fit_gate
-from training.learning import Dev, learn
+from training.learning import Dev, Pipelines, learn
 from training.lexicon import FOLDS, induce
 from training.progress import Progress
 from training.recipes import RECIPES, Recipe
-from training.student import Student
 from training.svm import fit_svm
 from training.teaching.distillation import Distiller
 from training.teaching.emoji import emoji_lessons, emoji_tags
@@ -63,7 +61,8 @@ def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
     folds = [random.permutation(len(course.labelled)) % FOLDS for course in courses]
 
     untagged, course_words = _untagged_pipeline(plan)
-    pipeline, fold_pipelines = _tagged_pipelines(plan, untagged, folds, labels)
+    pipelines = _tagged_pipelines(plan, untagged, folds, labels)
+    pipeline = pipelines.served
     progress.note(
         f"{len(pipeline.lists.vocabulary):,} words in the vocabulary, "
         f"{len(pipeline.lists.lexicon):,} in the lexicon"
@@ -73,21 +72,20 @@ def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
         distiller = Distiller(labels, pipeline.lists.names, plan.seed, cache, progress)
         lessons, pretrained = _lessons(plan, distiller, pipeline, folds, course_words)
 
-    torch.manual_seed(plan.seed)
     dev, base = _dev(courses, labels), plan.base.network(labels) if plan.base else None
     network = learn(
-        Student(recipe, pipeline, len(labels), pretrained, base),
         recipe,
         lessons,
-        fold_pipelines=fold_pipelines,
-        pipeline=pipeline,
-        dev=dev,
+        pipelines,
+        dev,
+        pretrained=pretrained,
+        base=base,
         seed=plan.seed,
         progress=progress,
     )
     progress.note("fitting the SVM")
     svm = fit_svm(
-        lessons, network, fold_pipelines, components=recipe.svd_components, seed=plan.seed
+        lessons, network, pipelines.by_fold, components=recipe.svd_components, seed=plan.seed
     )
     gate = Gate.open(pipeline.size, recipe.text.piece_bits)
     if plan.decline:
@@ -123,8 +121,7 @@ def _untagged_pipeline(plan: Plan) -> tuple[Pipeline, list[set[str]]]:
 
 def _tagged_pipelines(
     plan: Plan, untagged: Pipeline, folds: list[NDArray[np.int64]], labels: tuple[Label, ...]
-) -> tuple[Pipeline, list[Pipeline]]:
-    """The pipeline that is served, and the one that tags each fold in training."""
+) -> Pipelines:
     given = dict(plan.lexicon)
     if plan.recipe.extras:
         given = emoji_tags(lists.emoji_valences()) | given
@@ -134,7 +131,7 @@ def _tagged_pipelines(
 
     if plan.base or not plan.recipe.extras:
         pipeline = tagged(plan.base.bundle.lists.lexicon if plan.base else {})
-        return pipeline, [pipeline] * FOLDS
+        return Pipelines(pipeline, [pipeline] * FOLDS)
     numbers = [course.labelled.numbers(labels) for course in plan.courses]
     whole, by_fold = induce(
         untagged,
@@ -144,7 +141,7 @@ def _tagged_pipelines(
         np.concatenate(folds),
         labels,
     )
-    return tagged(whole), [tagged(lexicon) for lexicon in by_fold]
+    return Pipelines(tagged(whole), [tagged(lexicon) for lexicon in by_fold])
 
 
 def _lessons(

@@ -24,6 +24,13 @@ AVERAGES_AN_EPOCH = 16
 
 
 @dataclass(frozen=True)
+class Pipelines:
+    served: Pipeline
+    by_fold: Sequence[Pipeline]
+    """The same but for their lexicons: each tags its fold's lessons."""
+
+
+@dataclass(frozen=True)
 class Dev:
     texts: list[str]
     numbers: NDArray[np.int64]
@@ -36,17 +43,19 @@ def logits(network: Network, pipeline: Pipeline, texts: Sequence[str]) -> Floats
 
 
 def learn(
-    student: Student,
     recipe: Recipe,
     lessons: Lessons,
-    *,
-    fold_pipelines: Sequence[Pipeline],
-    pipeline: Pipeline,
+    pipelines: Pipelines,
     dev: Dev,
+    *,
+    pretrained: Floats,
+    base: Network | None,
     seed: int,
     progress: Progress,
 ) -> Network:
     """The network of the epoch that did best on `dev`, its temperature set there too."""
+    torch.manual_seed(seed)
+    student = Student(recipe, pipelines.served, lessons.targets.shape[1], pretrained, base)
     random = np.random.default_rng(seed)
     size = int(np.clip(len(lessons.texts) // STEPS_AN_EPOCH, SMALLEST_BATCH, recipe.largest_batch))
     folds = [np.flatnonzero(lessons.folds == fold) for fold in np.unique(lessons.folds)]
@@ -72,7 +81,7 @@ def learn(
         report = progress.task(f"epoch {epoch + 1}")
         for step, index in enumerate(random.permutation(steps), 1):
             batch = batches[index]
-            tagger = fold_pipelines[lessons.folds[batch[0]]]
+            tagger = pipelines.by_fold[lessons.folds[batch[0]]]
             encoded = tagger.encode([lessons.texts[lesson] for lesson in batch])
             loss = torch.nn.functional.cross_entropy(student(encoded, random), targets[batch])
             loss.backward()  # type: ignore[no-untyped-call]
@@ -86,7 +95,7 @@ def learn(
             report(step, steps)
 
         network = average.fold()
-        dev_logits = logits(network, pipeline, dev.texts)
+        dev_logits = logits(network, pipelines.served, dev.texts)
         calibration = fit_blend([dev_logits], dev.numbers, dev.weights, offsets=False)
         progress.note(
             f"epoch {epoch + 1}: dev loss {calibration.loss:.4f}, "

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +27,6 @@ VARIATIONS_A_POST = 3
 MOST_VARIATIONS = 120_000
 LEAST_TEACHER_POSTS = 15_000
 PRETRAINED_DIMENSIONS = 128
-
-
-class _Teacher(Protocol):
-    def logits(self, texts: Sequence[str]) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Distiller:
         ngrams = NgramTeacher(
             labelled.texts, numbers, emphasis * 1.0, names=self.names, seed=self.seed
         )
-        teachers: list[_Teacher] = [ngrams]
+        teachers = [ngrams.logits]
         vectors: Floats = np.zeros((len(words), 0), np.float32)
         if course.teacher:
             from training.teaching.tutor import Tutor
@@ -73,11 +68,11 @@ class Distiller:
                 cache=self.cache,
                 progress=self.progress,
             )
-            teachers.append(tutor)
+            teachers.append(tutor.logits)
             vectors = _reduce(tutor.word_vectors(words), self.seed)
 
         dev = course.dev.numbers(self.labels)
-        dev_logits = [teacher.logits(course.dev.texts) for teacher in teachers]
+        dev_logits = [teacher(course.dev.texts) for teacher in teachers]
         dev_weights = label_weights(dev, len(self.labels), course.balance)[dev]
         blend = fit_blend(dev_logits, dev, dev_weights, offsets=True)
         chosen = blend(dev_logits).argmax(1)
@@ -93,7 +88,7 @@ class Distiller:
         varied, varied_folds = vary(texts, odds, folds, count, self.seed)
         texts += varied
         self.progress.note(f"the teachers label {len(texts):,} posts and variations")
-        targets = softmax(blend([teacher.logits(texts) for teacher in teachers]), axis=1)
+        targets = softmax(blend([teacher(texts) for teacher in teachers]), axis=1)
 
         own = np.arange(len(labelled)) < len(course.train)
         share = np.where(own, OWN_LABEL_SHARE, BACKGROUND_LABEL_SHARE)[:, None]

@@ -8,16 +8,25 @@ from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
     ConsumerGroupTopicPartitions,
+    IsolationLevel,
     KafkaError,
     KafkaException,
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+    OffsetSpec,
+)
 
 from tests.kafka.waiting import wait_for
 
 TIMEOUT = 120
+BRIEFLY = {"request_timeout": 10}
 
 
 class Record(NamedTuple):
@@ -35,9 +44,14 @@ class Topics:
         self.config = {
             "bootstrap.servers": servers,
             "reconnect.backoff.max.ms": 500,
+            "metadata.recovery.strategy": "none",
             "logger": logging.getLogger(__name__),
             "log_level": 0,
         }
+        self.reconnect()
+
+    def reconnect(self):
+        """Forget the leaders, which a restart of the brokers changes."""
         self.admin = AdminClient(self.config)
 
     def create(self, partitions=1, config=None, *, name=None):
@@ -45,15 +59,38 @@ class Topics:
         name = name or f"topic-{uuid.uuid4().hex[:10]}"
         topic = NewTopic(name, partitions, config=config or {})
         self.admin.create_topics([topic])[name].result()
-
-        def led():
-            try:
-                return len(self.ends(name)) == partitions
-            except KafkaException:
-                return False
-
-        wait_for(led, f"the leaders of {name}")
+        self.ends(name)
         return name
+
+    def configure(self, topic, key, value):
+        entry = ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource("topic", topic, incremental_configs=[entry])
+        self.admin.incremental_alter_configs([resource])[resource].result()
+        wait_for(
+            lambda: self.admin.describe_configs([resource])[resource].result()[key].value == value,
+            f"{key} to change",
+        )
+
+    def delete_records(self, topic, before):
+        places = [TopicPartition(topic, *place) for place in before.items()]
+        for answer in self.admin.delete_records(places).values():
+            answer.result()
+
+    def members(self, group):
+        """Their client ids."""
+        found = self._ask(lambda: self.admin.describe_consumer_groups([group], **BRIEFLY))
+        return [member.client_id for member in found[group].members]
+
+    def _ask(self, question):
+        """The results of an admin call, asked again until it has no error."""
+
+        def answered():
+            answers = question()
+            if answers and not any(answer.exception() for answer in answers.values()):
+                return {key: answer.result() for key, answer in answers.items()}
+            return self.reconnect()
+
+        return wait_for(answered, "the cluster to answer", timeout=2 * TIMEOUT)
 
     def names(self):
         return set(self.admin.list_topics(timeout=TIMEOUT).topics)
@@ -63,19 +100,21 @@ class Topics:
         found = self.admin.list_topics(timeout=TIMEOUT).topics.get(topic)
         return sorted(found.partitions) if found else []
 
-    def ends(self, topic):
-        wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
-        answers = self.admin.list_offsets(wanted, request_timeout=TIMEOUT) if wanted else {}
-        return {place.partition: answer.result().offset for place, answer in answers.items()}
+    def ends(self, topic, isolation=IsolationLevel.READ_UNCOMMITTED):
+        def question():
+            wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
+            return wanted and self.admin.list_offsets(wanted, isolation_level=isolation, **BRIEFLY)
+
+        return {place.partition: found.offset for place, found in self._ask(question).items()}
+
+    def is_settled(self, topic):
+        """No transaction is open on it."""
+        return self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic)
 
     def committed(self, group, topic):
-        request = ConsumerGroupTopicPartitions(group)
-
-        def answered():
-            answer = self.admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)
-            return not answer[group].exception() and answer[group].result()
-
-        places = wait_for(answered, "the group's coordinator").topic_partitions
+        request = [ConsumerGroupTopicPartitions(group)]
+        found = self._ask(lambda: self.admin.list_consumer_group_offsets(request, **BRIEFLY))
+        places = found[group].topic_partitions
         return {p.partition: p.offset for p in places if p.topic == topic and p.offset > 0}
 
     def producer(self, config=None):

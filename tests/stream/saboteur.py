@@ -1,12 +1,14 @@
-"""`motamot` with one misbehaviour: python -m tests.stream.saboteur FAULT FOLDER ARGUMENT..."""
+"""`motamot`, misbehaving: python -m tests.stream.saboteur FAULT[,FAULT] FOLDER ARGUMENT..."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tests.kafka.waiting import wait_for
 from worker.cli.main import main
 from worker.posts.labeller import Labeller
 from worker.stream.delivery import AtLeastOnce, Delivery
+from worker.stream.failures import Setback
 from worker.stream.intake import Intake
 
 HOLDING = "Holding a batch"
@@ -49,7 +51,8 @@ def commit_too_early(_):
 
     def hasty(intake):
         claim = poll(intake)
-        intake.commit(claim.marks)
+        with suppress(Setback):
+            intake.commit(claim.marks)
         return claim
 
     def publish(delivery, claim, labelled):
@@ -60,5 +63,7 @@ def commit_too_early(_):
 
 
 if __name__ == "__main__":
-    globals()[sys.argv.pop(1)](Path(sys.argv.pop(1)))
+    faults, folder = sys.argv.pop(1), Path(sys.argv.pop(1))
+    for fault in faults.split(","):
+        globals()[fault](folder)
     main()

@@ -40,13 +40,13 @@ def command(
 
     if feed.loop and STDIN in paths:
         raise SettingsError("--loop cannot read standard input twice. Give a file.")
-    watchdog = Watchdog(deadline=feed.retry_deadline, stop_status=0 if feed.loop else 1)
+    watchdog = Watchdog(stop_status=0 if feed.loop else 1)
     with watchdog, Cluster(connection) as cluster:
         topic, problems = feed.input_topic, 0
         create = feed.partitions if feed.create_topics else None
         cluster.require(topic, "WRITE", "Check --input-topic, or pass --create-topics.", create)
         with closing(cluster.producer(cluster.size_limit(topic))) as producer:
-            feeder = Feeder(producer, feed, watchdog)
+            feeder = Feeder(producer, feed)
             for chunk in read_records(paths, files):
                 for problem in chunk.problems:
                     click.echo(printable(problem), err=True)

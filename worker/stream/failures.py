@@ -76,7 +76,7 @@ def unreachable(connection: ConnectionSettings, detail: str) -> Refusal:
     if connection.uses_tls:
         suspects += ["--tls-ca-file", "--tls-certificate-file"]
     if connection.sasl_username:
-        suspects += ["--sasl-mechanism", "--sasl-username", "the password"]
+        suspects[:0] = ["the password", "--sasl-username", "--sasl-mechanism"]
     return Refusal(
         f"cannot connect to {connection.bootstrap_servers}: {' '.join(detail.split()).rstrip('.')}."
         f" Check {', '.join(suspects[:-1])} and {suspects[-1]}."

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from worker.errors import MotamotError
 from worker.options import option
 from worker.stream.broker import Producer
 from worker.stream.settings import InputSettings, check_range
-from worker.stream.watchdog import Watchdog
 
 SENDS_A_SECOND = 20
 
@@ -18,21 +18,17 @@ class FeedSettings(InputSettings):
         None, "Records a second; left out, as fast as the broker takes them.", metavar="N"
     )
     loop: bool = option(False, "Go round the files until stopped.")
-    retry_deadline: float = option(
-        60.0, "Exit 1 when a write has waited this long.", metavar="SECONDS"
-    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.rate is not None:
             check_range("--rate", self.rate, 0.001, 10_000_000)
-        check_range("--retry-deadline", self.retry_deadline, 1, 7 * 86_400)
 
 
 class Feeder:
-    def __init__(self, producer: Producer, settings: FeedSettings, watchdog: Watchdog) -> None:
+    def __init__(self, producer: Producer, settings: FeedSettings) -> None:
         self.sent = 0
-        self._producer, self._settings, self._watchdog = producer, settings, watchdog
+        self._producer, self._settings = producer, settings
         self._due = time.monotonic()
 
     def send(self, records: Sequence[tuple[bytes | None, bytes]]) -> None:
@@ -46,8 +42,8 @@ class Feeder:
                 time.sleep(max(self._due - now, 0))
                 # Time lost to a slow broker or an idle pipe is not made up in a burst.
                 self._due = max(self._due, now - 1 / SENDS_A_SECOND) + len(values) / rate
-            waiting = f"topic '{topic}' took {self.sent:,} records, then stopped answering."
-            self._watchdog.worry("write", waiting)
-            self._producer.store(topic, keys, values)
-            self._watchdog.relieve("write")
+            try:
+                self._producer.store(topic, keys, values)
+            except MotamotError as error:
+                raise MotamotError(f"{error} The first {self.sent:,} records are stored.") from None
             self.sent += len(values)

@@ -29,7 +29,7 @@ class Loop:
     def run(self) -> None:
         while not self.watchdog.stopping:
             self.monitor.heartbeat()
-            self.watchdog.worry("progress", "nothing was committed, and the worker was not idle.")
+            self.watchdog.worry("progress", "No batch was committed in that time.")
             try:
                 # Before any poll: a new producer settles what the last one left in doubt.
                 self.delivery.open()

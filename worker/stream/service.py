@@ -27,7 +27,7 @@ def serve(
 ) -> None:
     """Returns when asked to stop, or at the end. The watchdog may end the process instead."""
     with ExitStack() as stack:
-        watchdog.worry("progress", "the worker could not start.")
+        watchdog.worry("progress", "The worker had not finished starting.")
         models = stack.enter_context(ModelSource(settings.model, monitor))
         stack.enter_context(cluster)
         partitions = _check_topics(cluster, settings)

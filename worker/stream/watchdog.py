@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 LEAVING_SECONDS = 5.0
+MOST_CAUSES = 4
 _TICK_SECONDS = 0.5
 _DISMISSED = 0
 
@@ -33,7 +34,7 @@ class Watchdog:
     def __init__(
         self,
         *,
-        deadline: float,
+        deadline: float = math.inf,
         grace: float = 0,
         stop_status: int = 0,
         leaving: float = LEAVING_SECONDS,
@@ -107,9 +108,9 @@ class Watchdog:
                     self._stop(signal.Signals(number))
             if monotonic() >= self._end_by:
                 _end(*self._last_words)
-            worries = sorted(self._worries.copy().values())
-            if worries and monotonic() - worries[0][0] > self._deadline:
-                causes = " ".join(dict.fromkeys(cause for _, cause in worries))
+            worries = sorted(self._worries.copy().values(), reverse=True)
+            if worries and monotonic() - worries[-1][0] > self._deadline:
+                causes = " ".join([cause for _, cause in worries][-MOST_CAUSES:])
                 _end(1, f"error: gave up after {self._deadline:g} s: {causes}")
 
     def _stop(self, received: signal.Signals) -> None:

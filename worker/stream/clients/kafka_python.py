@@ -3,10 +3,11 @@
 import ast
 import logging
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 from operator import attrgetter
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import kafka
@@ -22,7 +23,7 @@ from worker.stream.clients import tuning
 from worker.stream.connection import ConnectionSettings
 from worker.stream.overrides import parse_overrides
 
-_FOREVER_MS = 2**31 - 1
+_HEARTBEAT_LOG = logging.getLogger("kafka.coordinator.heartbeat")
 
 
 def _overrides(flag: str, pairs: tuple[str, ...], kind: Any) -> dict[str, object]:
@@ -80,7 +81,8 @@ def _build(kind: Any, connection: ConnectionSettings, config: Mapping[str, objec
 def _failure(doing: str, error: Exception) -> MotamotError:
     refused = isinstance(error, errors.CommitFailedError)
     code = failures.ILLEGAL_GENERATION if refused else getattr(error, "errno", None)
-    return failures.failure(doing, code, str(error))
+    unheard = isinstance(error, errors.NodeNotReadyError)
+    return failures.failure(doing, code, "no broker can be reached" if unheard else str(error))
 
 
 @contextmanager
@@ -102,9 +104,9 @@ class _Complaints(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            if isinstance(argument, Exception) and not isinstance(
-                argument, errors.KafkaTimeoutError
-            ):
+            # The last attempt is cut short by our own timeout, which explains nothing.
+            late = isinstance(argument, errors.KafkaTimeoutError | errors.RequestTimedOutError)
+            if isinstance(argument, Exception) and not late:
                 self.cause = str(argument)
 
 
@@ -176,6 +178,18 @@ class _Relay(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self.on_partitions_revoked(lost)
 
 
+class _Fencing(logging.Handler):
+    """When its static name is taken over, the client logs that and goes on without heartbeats."""
+
+    def __init__(self, instance_id: str | None) -> None:
+        super().__init__(logging.ERROR)
+        self.happened, self._instance_id = False, instance_id
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if "fenced" in str(record.msg) and self._instance_id in (record.args or ()):
+            self.happened = True
+
+
 class Consumer:
     fields = Fields(*map(attrgetter, Fields._fields))
 
@@ -204,6 +218,8 @@ class Consumer:
         with _trying_to("start the consumer"):
             config |= _consumer_overrides(connection)
             self._client = _build(kafka.KafkaConsumer, connection, config)
+        self._fencing = _Fencing(group.instance_id if group else None)
+        _HEARTBEAT_LOG.addHandler(self._fencing)
 
     def subscribe(self, listener: Listener) -> None:
         self._client.subscribe([self._topic], listener=_Relay(listener, self._assignor))
@@ -214,6 +230,8 @@ class Consumer:
 
     def take(self, count: int, timeout: float) -> list[Record]:
         with _trying_to(f"read topic '{self._topic}'"):
+            if self._fencing.happened:
+                raise errors.FencedInstanceIdError
             return list(chain.from_iterable(self._client.poll(timeout * 1000, count).values()))
 
     def passed(self, partitions: Collection[int]) -> dict[int, int]:
@@ -234,7 +252,8 @@ class Consumer:
             for partition in partitions:
                 place = TopicPartition(self._topic, partition)
                 if found := self._client.committed(place, True, tuning.ADMIN_SECONDS * 1000):
-                    marks[partition] = Mark(found.offset, found.metadata or "")
+                    # confluent-kafka stores a note with the NUL that ends it in C.
+                    marks[partition] = Mark(found.offset, (found.metadata or "").rstrip("\0"))
         return marks
 
     def commit(self, marks: Mapping[int, Mark]) -> None:
@@ -248,6 +267,7 @@ class Consumer:
         return self._client.group_metadata()
 
     def close(self) -> None:
+        _HEARTBEAT_LOG.removeHandler(self._fencing)
         with suppress(errors.KafkaError):
             self._client.close(autocommit=False, timeout_ms=2000)
 
@@ -270,7 +290,7 @@ class Producer:
             "linger_ms": tuning.LINGER_MS,
             "batch_size": write_bytes,
             "max_request_size": tuning.RECORD_BYTES,
-            "delivery_timeout_ms": _FOREVER_MS,
+            "max_block_ms": tuning.ADMIN_SECONDS * 1000,
         }
         if transactional_id:
             config |= {
@@ -309,10 +329,10 @@ class Producer:
     def _confirm(self, sent: list[Any]) -> None:
         # It raises this when it has split a write, whose parts are still on their way.
         with suppress(errors.UnknownError):
-            self._client.flush()
+            self._client.flush(tuning.WRITE_SECONDS)
         if not all(map(attrgetter("value"), sent)):
             for future in sent:
-                future.get()
+                future.get(tuning.WRITE_SECONDS)
 
     def begin(self) -> None:
         with _trying_to("begin a transaction"):
@@ -320,23 +340,42 @@ class Producer:
         self._in_transaction = True
 
     def commit(self, topic: str, marks: Mapping[int, Mark], membership: object) -> None:
-        with _trying_to("commit"):
+        def commit() -> None:
             self._client.send_offsets_to_transaction(_places(topic, marks), membership)
             self._client.commit_transaction()
+
+        with _trying_to("commit"):
+            _within(tuning.ADMIN_SECONDS, commit)
         self._in_transaction = False
 
     def close(self) -> None:
         if self._in_transaction:
-            # Aborting has no timeout of its own.
-            aborting = threading.Thread(target=self._abort, daemon=True)
-            aborting.start()
-            aborting.join(2)
-        with suppress(errors.KafkaError):
-            self._client.close(timeout=0)
+            with suppress(errors.KafkaError):
+                _within(2, self._client.abort_transaction)
+        # Closing begins with a flush, and would go no further if that timed out.
+        self._client.flush = lambda _: None
+        self._client.close(timeout=0)
 
-    def _abort(self) -> None:
-        with suppress(errors.KafkaError):
-            self._client.abort_transaction()
+
+def _within(seconds: float, call: Callable[[], None]) -> None:
+    """The calls that end a transaction have no timeout of their own."""
+    outcome: SimpleQueue[Exception | None] = SimpleQueue()
+
+    def attempt() -> None:
+        try:
+            call()
+        except Exception as error:
+            outcome.put(error)
+        else:
+            outcome.put(None)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    try:
+        error = outcome.get(timeout=seconds)
+    except Empty:
+        error = errors.KafkaTimeoutError(f"no answer in {seconds} s")
+    if error:
+        raise error
 
 
 def _without_nulls(headers: Headers | None) -> Headers | None:

@@ -33,6 +33,8 @@ def _build(kind: Any, connection: ConnectionSettings, config: Mapping[str, objec
         "security.protocol": connection.protocol,
         "allow.auto.create.topics": False,
         "enable.metrics.push": False,
+        # By default it forgets every broker in an outage, and may not find a coordinator again.
+        "metadata.recovery.strategy": "none",
         "reconnect.backoff.max.ms": tuning.RECONNECT_MS,
         "socket.keepalive.enable": True,
         "socket.nagle.disable": True,
@@ -93,7 +95,8 @@ class Admin:
             key: value for key, value in overrides.items() if key.startswith(_NETWORK_SETTINGS)
         }
         quiet = {"error_cb": self._errors.append, "log_level": 0}
-        self._client = _build(AdminClient, connection, config | quiet)
+        self._renew = lambda: _build(AdminClient, connection, config | quiet)
+        self._client = self._renew()
         self._connect(connection)
 
     def _connect(self, connection: ConnectionSettings) -> None:
@@ -109,12 +112,18 @@ class Admin:
             raise failures.unreachable(connection, causes[-1] if causes else "no answer")
 
     def _await(self, doing: str, answer: Any) -> Any:
-        self._client.poll(0)  # Its queue of errors would otherwise grow without end.
-        with _trying_to(doing):
+        try:
             return answer.result()
+        except KafkaException as error:
+            # It would go on asking a partition's old leader, for as long as its cache lasts.
+            self._client = self._renew()
+            raise _failure(doing, error.args[0]) from None
+        finally:
+            self._client.poll(0)  # Its queue of errors would otherwise grow without end.
 
     def describe(self, topic: str) -> Topic | None:
-        answer = self._client.describe_topics(
+        client = self._client  # Held until it answers, since another thread may renew it.
+        answer = client.describe_topics(
             rd.TopicCollection([topic]),
             include_authorized_operations=True,
             request_timeout=tuning.ADMIN_SECONDS,
@@ -127,7 +136,8 @@ class Admin:
 
     def size_limit(self, topic: str) -> int | None:
         resource = ConfigResource(ResourceType.TOPIC, topic)
-        answers = self._client.describe_configs([resource], request_timeout=tuning.ADMIN_SECONDS)
+        client = self._client
+        answers = client.describe_configs([resource], request_timeout=tuning.ADMIN_SECONDS)
         answer = answers[resource]
         limit = None if _code(answer) else answer.result().get("max.message.bytes")
         return int(limit.value) if limit else None
@@ -143,7 +153,8 @@ class Admin:
             return {}
         named = {EARLIEST: OffsetSpec.earliest(), LATEST: OffsetSpec.latest()}  # type: ignore[no-untyped-call]
         spec = named.get(when) or OffsetSpec.for_timestamp(when)
-        answers = self._client.list_offsets(
+        client = self._client
+        answers = client.list_offsets(
             {TopicPartition(topic, partition): spec for partition in partitions},
             isolation_level=rd.IsolationLevel.READ_COMMITTED,
             request_timeout=tuning.ADMIN_SECONDS,
@@ -319,7 +330,7 @@ class Producer:
                 "retry.backoff.ms": 10,
             }
         else:
-            config["message.timeout.ms"] = 0
+            config["message.timeout.ms"] = tuning.WRITE_SECONDS * 1000
         config |= parse_overrides("--producer-config", connection.producer_config)
         self._client = _build(rd.Producer, connection, config)
         with _trying_to("start the producer"):
@@ -340,8 +351,8 @@ class Producer:
             else:
                 for key, value, pairs in zip(keys, values, headers, strict=True):
                     produce(topic, value, key, headers=pairs)
-            while self._client.flush(1):
-                pass
+            if self._client.flush(tuning.WRITE_SECONDS + 1):
+                raise KafkaException(KafkaError(KafkaError._MSG_TIMED_OUT))
         except KafkaException as error:
             with suppress(KafkaException):
                 self._client.poll(0)
@@ -359,8 +370,9 @@ class Producer:
 
     def commit(self, topic: str, marks: Mapping[int, Mark], membership: object) -> None:
         with _trying_to("commit"):
-            self._client.send_offsets_to_transaction(_places(topic, marks), membership)
-            self._client.commit_transaction()
+            places = _places(topic, marks)
+            self._client.send_offsets_to_transaction(places, membership, tuning.ADMIN_SECONDS)
+            self._client.commit_transaction(tuning.ADMIN_SECONDS)
         self._in_transaction = False
 
     def close(self) -> None:

@@ -1,0 +1,113 @@
+"""What `motamot train` makes of a user's posts: `python -m benchmarks.own_data DATA`."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from benchmarks.accuracy import header, row
+from benchmarks.peer_models import train_fasttext
+from benchmarks.peers.records import prepared
+from training.corpus import read_corpus
+from training.evaluation.scores import accuracy, macro_recall
+from worker import Classifier
+from worker.model.predictions import LABELS
+
+Pairs = Sequence[tuple[str, str]]
+
+
+def pairs(data: Path, *names: str) -> Pairs:
+    corpus = read_corpus([data / f"{name}.jsonl" for name in names])
+    shuffled = list(zip(corpus.texts, corpus.labels, strict=True))
+    random.Random(0).shuffle(shuffled)
+    return shuffled
+
+
+def scores(given: Sequence[str | None], test: Pairs) -> str:
+    truth = [LABELS.index(label) for _, label in test]
+    chosen = [LABELS.index(label) if label else -1 for label in given]
+    return f"{accuracy(truth, chosen):.3f} / {macro_recall(truth, chosen):.3f}"
+
+
+def judge(bundle: Path | None, test: Pairs) -> str:
+    results = Classifier.load(bundle).classify(text for text, _ in test)
+    return scores([result.label for result in results], test)
+
+
+def train(posts: Pairs, folder: Path, *options: object) -> tuple[Path, float, float]:
+    """The bundle that the command writes, and its seconds on the clock and of CPU."""
+    file, out = folder / "posts.jsonl", folder / "bundle"
+    file.write_text("".join(json.dumps({"text": a, "label": b}) + "\n" for a, b in posts))
+    command = [sys.executable, "-m", "worker", "train", file, "--out", out, *options]
+    start, before = time.monotonic(), sum(os.times()[2:4])
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    return out, time.monotonic() - start, sum(os.times()[2:4]) - before
+
+
+def fasttext_scores(posts: Pairs, test: Pairs, folder: Path) -> str:
+    """The best on the test itself of a few settings, which can only flatter it."""
+    texts, labels = zip(*posts, strict=True)
+    tried = []
+    for kind, repeats in (("subwords", 1), ("subwords", 3), ("words", 1), ("words", 3)):
+        model = train_fasttext(kind, texts * repeats, labels * repeats, folder)
+        given, _ = model.predict([prepared(text) for text, _ in test])
+        tried.append(scores([label.removeprefix("__label__") for (label,) in given], test))
+    return max(tried)
+
+
+def plain(data: Path, folder: Path) -> None:
+    header("20,000 posts of", "seconds (of CPU)", "`motamot train`", "fastText")
+    for name, files in (
+        ("en-tweets", ["en-tweets/train"]),
+        ("bn-posts", ["bn-posts/train", "bn-extra/comments", "bn-extra/cricket-restaurant"]),
+    ):
+        posts, test = pairs(data, *files)[:20_000], pairs(data, f"{name}/test")
+        bundle, seconds, cpu = train(posts, folder)
+        cost = f"{seconds:.0f} ({cpu:.0f})"
+        row(f"`{name}`", cost, judge(bundle, test), fasttext_scores(posts, test, folder))
+
+
+def fine_tuning(data: Path, folder: Path) -> None:
+    """On labels that the bundled model never learnt from."""
+    header("posts", "from nothing", "`--from default`")
+    # The sample's end: the bundled model read the first 50,000 posts, without their labels.
+    corpus = read_corpus([data / "en-sentiment140/train.jsonl"])
+    unread = list(zip(corpus.texts, corpus.labels, strict=True))[50_000:]
+    random.Random(0).shuffle(unread)
+    test, posts = unread[:5000], unread[5000:]
+    for count in (500, 2000, 10_000):
+        runs = ((), ("--from", "default"))
+        row(f"{count:,}", *(judge(train(posts[:count], folder, *o)[0], test) for o in runs))
+
+
+def commercial(data: Path, folder: Path) -> None:
+    files = ("bn-latin/train", "bn-extra/cricket-restaurant", "bn-extra/mixed-sources")
+    corpus = read_corpus([data / f"{name}.jsonl" for name in files])
+    bundle, _, _ = train(list(zip(corpus.texts, corpus.labels, strict=True)), folder)
+    header("test", "from the MIT and CC BY data")
+    for name in ("bn-posts", "bn-latin", "bn-sail", "en-tweets"):
+        row(f"`{name}`", judge(bundle, pairs(data, f"{name}/test")))
+
+
+PARTS = {part.__name__: part for part in (plain, fine_tuning, commercial)}
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
+def main(data: Path, only: tuple[str, ...]) -> None:
+    """Print the tables of docs/training.md, as accuracy / macro-recall."""
+    for name in only or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](data, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

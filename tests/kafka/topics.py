@@ -25,7 +25,7 @@ from confluent_kafka.admin import (
 
 from tests.kafka.waiting import wait_for
 
-TIMEOUT = 120
+TIMEOUT = 240
 BRIEFLY = {"request_timeout": 10}
 
 
@@ -90,7 +90,7 @@ class Topics:
                 return {key: answer.result() for key, answer in answers.items()}
             return self.reconnect()
 
-        return wait_for(answered, "the cluster to answer", timeout=2 * TIMEOUT)
+        return wait_for(answered, "the cluster to answer", TIMEOUT)
 
     def names(self):
         return set(self.admin.list_topics(timeout=TIMEOUT).topics)

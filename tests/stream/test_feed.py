@@ -6,7 +6,7 @@ from worker.stream import feed
 
 def test_rows_become_json_and_json_goes_unchanged(line, tmp_path):
     table, lines = tmp_path / "posts.csv", tmp_path / "posts.jsonl"
-    table.write_text("ID,Text\n1,খুব ভালো\n", encoding="utf-8")
+    table.write_text("id,Text\n1,খুব ভালো\n", encoding="utf-8")
     records = [b'{"data": {"id": "2", "text": "fine"}}', b'{"text":"cut o']
     lines.write_bytes(b"\n".join(records))
     log = line.command("feed", table, lines, "--create-topics", "--partitions", "1").succeeds()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import Literal, Self, TypeVar
 
+from worker.stream.admin import RenewingAdmin
 from worker.stream.broker import LATEST, Admin, Consumer, Group, Producer, Topic
 from worker.stream.clients.tuning import WRITE_BYTES
 from worker.stream.connection import ConnectionSettings
@@ -26,7 +27,7 @@ class Cluster:
         self._client = importlib.import_module(f"worker.stream.clients.{module}")
 
     def __enter__(self) -> Self:
-        self.admin = self._client.Admin(self.connection)
+        self.admin = RenewingAdmin(lambda: self._client.Admin(self.connection))
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -17,7 +17,7 @@ from worker.stream.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
-INTERVAL_SECONDS = 2.0
+INTERVAL_SECONDS = 3.0
 
 
 class Survey:

@@ -95,8 +95,7 @@ class Admin:
             key: value for key, value in overrides.items() if key.startswith(_NETWORK_SETTINGS)
         }
         quiet = {"error_cb": self._errors.append, "log_level": 0}
-        self._renew = lambda: _build(AdminClient, connection, config | quiet)
-        self._client = self._renew()
+        self._client = _build(AdminClient, connection, config | quiet)
         self._connect(connection)
 
     def _connect(self, connection: ConnectionSettings) -> None:
@@ -104,7 +103,7 @@ class Admin:
         answer = self._client.describe_cluster(request_timeout=connection.connect_timeout)
         hopeless = (KafkaError._AUTHENTICATION, KafkaError._SSL)
         while not answer.done() and monotonic() < deadline:
-            self._client.poll(0.01)
+            self._client.poll(0.02)
             if refusals := [error for error in self._errors if error.code() in hopeless]:
                 raise failures.unreachable(connection, refusals[0].str())
         if not answer.done() or answer.exception():
@@ -112,18 +111,12 @@ class Admin:
             raise failures.unreachable(connection, causes[-1] if causes else "no answer")
 
     def _await(self, doing: str, answer: Any) -> Any:
-        try:
+        self._client.poll(0)  # Its queue of errors would otherwise grow without end.
+        with _trying_to(doing):
             return answer.result()
-        except KafkaException as error:
-            # It would go on asking a partition's old leader, for as long as its cache lasts.
-            self._client = self._renew()
-            raise _failure(doing, error.args[0]) from None
-        finally:
-            self._client.poll(0)  # Its queue of errors would otherwise grow without end.
 
     def describe(self, topic: str) -> Topic | None:
-        client = self._client  # Held until it answers, since another thread may renew it.
-        answer = client.describe_topics(
+        answer = self._client.describe_topics(
             rd.TopicCollection([topic]),
             include_authorized_operations=True,
             request_timeout=tuning.ADMIN_SECONDS,
@@ -136,8 +129,7 @@ class Admin:
 
     def size_limit(self, topic: str) -> int | None:
         resource = ConfigResource(ResourceType.TOPIC, topic)
-        client = self._client
-        answers = client.describe_configs([resource], request_timeout=tuning.ADMIN_SECONDS)
+        answers = self._client.describe_configs([resource], request_timeout=tuning.ADMIN_SECONDS)
         answer = answers[resource]
         limit = None if _code(answer) else answer.result().get("max.message.bytes")
         return int(limit.value) if limit else None
@@ -149,12 +141,9 @@ class Admin:
             self._await(f"create topic '{topic}'", answer)
 
     def offsets(self, topic: str, partitions: Collection[int], when: int) -> dict[int, int]:
-        if not partitions:
-            return {}
         named = {EARLIEST: OffsetSpec.earliest(), LATEST: OffsetSpec.latest()}  # type: ignore[no-untyped-call]
         spec = named.get(when) or OffsetSpec.for_timestamp(when)
-        client = self._client
-        answers = client.list_offsets(
+        answers = self._client.list_offsets(
             {TopicPartition(topic, partition): spec for partition in partitions},
             isolation_level=rd.IsolationLevel.READ_COMMITTED,
             request_timeout=tuning.ADMIN_SECONDS,

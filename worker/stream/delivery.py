@@ -96,7 +96,7 @@ class AtLeastOnce(Delivery):
             # The results are stored, so going back would only repeat them.
             log.warning("Retrying: %s", setback)
             self._monitor.commit_failed()
-            self._intake.slow_down(claim.batch)
+            self._intake.slow_down()
             return False
 
 
@@ -121,7 +121,6 @@ class ExactlyOnce(Delivery):
             producer.commit(claim.batch.topic, claim.marks, membership)
         except Setback:
             self._monitor.commit_failed()
-            self._intake.slow_down(claim.batch)
             raise
         return True
 

@@ -41,6 +41,7 @@ class Intake:
         self._uncommitted: dict[int, Mark] = {}
         self._adrift = True
         self._limit = settings.batch_limit
+        self._taken = 0
         self._finish_line: dict[int, int] = {}
 
     def join(self, partitions: list[int]) -> None:
@@ -66,6 +67,7 @@ class Intake:
         if self._adrift:
             # It may hold records from both sides of a rebalance. They will be fetched again.
             return Claim(Batch(self._topic, self.consumer.fields, [], []), {}, [])
+        self._taken = len(batch)
         runs = batch.runs()
         quiet = set(self._survey.behind()).difference(run.partition for run in runs)
         for partition, offset in self.consumer.passed(quiet).items():
@@ -102,11 +104,12 @@ class Intake:
     def rewind(self) -> None:
         """Go back to what is stored."""
         self._adrift = True
+        self.slow_down()
 
-    def slow_down(self, batch: Batch) -> None:
-        """The group gave up on this batch, perhaps because it took too long."""
-        if batch:
-            self._limit = (len(batch) + 1) // 2
+    def slow_down(self) -> None:
+        """The last batch failed, perhaps because it took too long: halve the next."""
+        if self._taken:
+            self._limit, self._taken = (self._taken + 1) // 2, 0
 
     def is_idle(self) -> bool:
         """In the group, with nothing left to do."""

@@ -3,7 +3,7 @@
 import ast
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 from operator import attrgetter
@@ -20,9 +20,11 @@ from worker.errors import MotamotError, SettingsError
 from worker.stream import failures
 from worker.stream.broker import Fields, Group, Headers, Listener, Mark, Record, Topic
 from worker.stream.clients import tuning
+from worker.stream.clients.partitioning import LONGEST_KEY, partitions_of
 from worker.stream.connection import ConnectionSettings
 from worker.stream.overrides import parse_overrides
 
+_WORTH_AN_ARRAY = 16
 _HEARTBEAT_LOG = logging.getLogger("kafka.coordinator.heartbeat")
 
 
@@ -203,10 +205,10 @@ class Consumer:
             "allow_auto_create_topics": False,
             "partition_assignment_strategy": [self._assignor],
             "metrics_enabled": False,
-            "fetch_max_bytes": tuning.FETCH_BYTES,
-            "max_partition_fetch_bytes": tuning.FETCH_BYTES,
             # A busy partition is not fetched again until a fetch of the idle ones has returned.
-            "fetch_max_wait_ms": 250,
+            # More at a time makes up for that, and stays compressed until it is taken.
+            "fetch_max_bytes": 2 * tuning.FETCH_BYTES,
+            "max_partition_fetch_bytes": 2 * tuning.FETCH_BYTES,
         }
         if group:
             config |= {
@@ -232,7 +234,14 @@ class Consumer:
         with _trying_to(f"read topic '{self._topic}'"):
             if self._fencing.happened:
                 raise errors.FencedInstanceIdError
-            return list(chain.from_iterable(self._client.poll(timeout * 1000, count).values()))
+            try:
+                return list(chain.from_iterable(self._client.poll(timeout * 1000, count).values()))
+            except errors.CorruptRecordError as error:
+                # Polling again would spin for ever on the same record.
+                raise failures.Refusal(
+                    f"kafka-python cannot read a record of '{self._topic}': it is damaged, or the "
+                    "name of a header is not UTF-8. --client librdkafka reads past such a name."
+                ) from error
 
     def passed(self, partitions: Collection[int]) -> dict[int, int]:
         with _trying_to(f"read topic '{self._topic}'"):
@@ -321,10 +330,19 @@ class Producer:
         sent: list[Any] = []
         with _trying_to(f"write to topic '{topic}'"):
             try:
-                sent.extend(map(self._client.send, repeat(topic), values, encoded, filled))
+                partitions = self._partitions(topic, encoded)
+                sent.extend(
+                    map(self._client.send, repeat(topic), values, encoded, filled, partitions)
+                )
             finally:
                 # If sending stopped, the true cause is that of an earlier record.
                 self._confirm(sent)
+
+    def _partitions(self, topic: str, keys: list[Any]) -> Iterable[int | None]:
+        """None leaves the choice to the client, which comes to the same one."""
+        if len(keys) < _WORTH_AN_ARRAY or None in keys or max(map(len, keys)) > LONGEST_KEY:
+            return repeat(None)
+        return partitions_of(keys, len(self._client.partitions_for(topic)))
 
     def _confirm(self, sent: list[Any]) -> None:
         # It raises this when it has split a write, whose parts are still on their way.

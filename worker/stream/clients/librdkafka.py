@@ -82,6 +82,20 @@ def _trying_to(doing: str) -> Iterator[None]:
         raise _failure(doing, error.args[0]) from None
 
 
+@contextmanager
+def _unwrapped() -> Iterator[None]:
+    """A producer's fatal error comes wrapped, if reports of failed records were served after it."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KafkaException):
+            raise cause from None
+        raise
+
+
 def _places(topic: str, marks: Mapping[int, Mark]) -> list[TopicPartition]:
     return [TopicPartition(topic, partition, *mark) for partition, mark in marks.items()]
 
@@ -340,10 +354,11 @@ class Producer:
             else:
                 for key, value, pairs in zip(keys, values, headers, strict=True):
                     produce(topic, value, key, headers=pairs)
-            if self._client.flush(tuning.WRITE_SECONDS + 1):
-                raise KafkaException(KafkaError(KafkaError._MSG_TIMED_OUT))
+            with _unwrapped():
+                if self._client.flush(tuning.WRITE_SECONDS + 1):
+                    raise KafkaException(KafkaError(KafkaError._MSG_TIMED_OUT))
         except KafkaException as error:
-            with suppress(KafkaException):
+            with suppress(KafkaException), _unwrapped():
                 self._client.poll(0)
             self._errors.append(error.args[0])
         if self._errors:
@@ -358,14 +373,14 @@ class Producer:
         self._in_transaction = True
 
     def commit(self, topic: str, marks: Mapping[int, Mark], membership: object) -> None:
-        with _trying_to("commit"):
+        with _trying_to("commit"), _unwrapped():
             places = _places(topic, marks)
             self._client.send_offsets_to_transaction(places, membership, tuning.ADMIN_SECONDS)
             self._client.commit_transaction(tuning.ADMIN_SECONDS)
         self._in_transaction = False
 
     def close(self) -> None:
-        with suppress(KafkaException):
+        with suppress(KafkaException), _unwrapped():
             self._client.purge()
             self._client.poll(0)
             if self._in_transaction:

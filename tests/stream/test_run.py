@@ -2,6 +2,9 @@
 
 import json
 import time
+from contextlib import closing
+
+from kafka import KafkaProducer
 
 from tests.kafka.topics import Record
 from tests.kafka.waiting import wait_for
@@ -46,6 +49,23 @@ def test_each_record_ends_as_a_result_a_dead_letter_or_a_notice(line, delivery):
         assert [(k, v or None) for k, v in letter.headers[:2]] == [("null", None), ("h", b"1")]
     assert (last.key, last.value, opened(last).source.offset) == (None, b"broken", len(POISON) + 6)
     assert "another shape" not in worker.stop()
+
+
+def test_a_header_name_that_is_not_utf_8_is_read_past_or_named(line):
+    class RawName(str):
+        def encode(self, *_):
+            return b"\xff"
+
+    line.create()
+    with closing(KafkaProducer(bootstrap_servers=line.topics.servers)) as producer:
+        producer.send(line.input, posts([0])[0].value, headers=[(RawName("x"), b"1")]).get(60)
+    worker = line.start("--stop-at-end")
+    if line.client == "librdkafka":
+        worker.succeeds()
+        assert line.ids() == [0]
+    else:
+        assert "--client librdkafka" in worker.fails()
+        assert line.committed() == {}
 
 
 def test_keys_and_headers_carry_over_and_the_time_is_that_of_publishing(line):

@@ -51,6 +51,12 @@ def test_an_unknown_setting_is_wrong_usage_for_either_client(line):
     assert "no_such" in line.create().start("--producer-config", "no_such=1").fails(2)
 
 
+@pytest.mark.parametrize("client", ["kafka-python"])
+def test_exactly_once_is_refused_on_a_protocol_too_old_to_fence(line):
+    flags = "--producer-config", "api_version=(2, 3)"
+    assert "2.5" in line.create().start("--delivery", "exactly-once", *flags).fails()
+
+
 @pytest.mark.parametrize(
     ("kind", "values", "cause"),
     [

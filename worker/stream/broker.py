@@ -15,7 +15,7 @@ Record = Any
 
 
 class Fields(NamedTuple):
-    """Reads a `Record`. All but `timestamp` are written in C, to be mapped over a batch."""
+    """Reads a `Record`. Each is mapped over a batch, so it is written in C where it can be."""
 
     key: Callable[[Record], bytes | None]
     value: Callable[[Record], bytes | None]

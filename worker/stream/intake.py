@@ -16,7 +16,9 @@ from worker.stream.survey import Survey
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.5
+# kafka-python joins again if a join ends between two polls. This does not divide the three seconds
+# that brokers take over a group's first join.
+POLL_SECONDS = 0.7
 
 
 class Claim(NamedTuple):

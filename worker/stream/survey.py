@@ -73,6 +73,7 @@ class Survey:
     def _repeat(self) -> None:
         while self._open:
             self._wake.clear()
+            self._watchdog.worry("survey", "A question to the broker is unanswered.")
             try:
                 self._ends = self._find_ends()
                 self._explain_gaps()
@@ -84,6 +85,7 @@ class Survey:
             else:
                 self._watchdog.relieve("broker")
                 self._monitor.set_broker_ready(True)
+            self._watchdog.relieve("survey")
             with self._lock:
                 self._report_lag()
                 self._watch_for_stalls()

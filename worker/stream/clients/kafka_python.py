@@ -2,12 +2,10 @@
 
 import ast
 import logging
-import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 from operator import attrgetter
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import kafka
@@ -21,6 +19,7 @@ from worker.stream import failures
 from worker.stream.broker import Fields, Group, Headers, Listener, Mark, Record, Topic
 from worker.stream.clients import tuning
 from worker.stream.clients.partitioning import LONGEST_KEY, partitions_of
+from worker.stream.clients.patience import within
 from worker.stream.connection import ConnectionSettings
 from worker.stream.overrides import parse_overrides
 
@@ -313,8 +312,10 @@ class Producer:
             self._client = _build(kafka.KafkaProducer, connection, config)
             if transactional_id:
                 try:
+                    if self._client.config["api_version"] < (2, 5):
+                        raise failures.Refusal("transactions need Kafka 2.5 or later to be safe.")
                     self._client.init_transactions()
-                except errors.KafkaError:
+                except (errors.KafkaError, failures.Refusal):
                     self.close()
                     raise
 
@@ -363,37 +364,16 @@ class Producer:
             self._client.commit_transaction()
 
         with _trying_to("commit"):
-            _within(tuning.ADMIN_SECONDS, commit)
+            within(tuning.ADMIN_SECONDS, "commit", commit)
         self._in_transaction = False
 
     def close(self) -> None:
         if self._in_transaction:
-            with suppress(errors.KafkaError):
-                _within(2, self._client.abort_transaction)
+            with suppress(errors.KafkaError, failures.Setback):
+                within(tuning.ABORT_SECONDS, "abort", self._client.abort_transaction)
         # Closing begins with a flush, and would go no further if that timed out.
         self._client.flush = lambda _: None
         self._client.close(timeout=0)
-
-
-def _within(seconds: float, call: Callable[[], None]) -> None:
-    """The calls that end a transaction have no timeout of their own."""
-    outcome: SimpleQueue[Exception | None] = SimpleQueue()
-
-    def attempt() -> None:
-        try:
-            call()
-        except Exception as error:
-            outcome.put(error)
-        else:
-            outcome.put(None)
-
-    threading.Thread(target=attempt, daemon=True).start()
-    try:
-        error = outcome.get(timeout=seconds)
-    except Empty:
-        error = errors.KafkaTimeoutError(f"no answer in {seconds} s")
-    if error:
-        raise error
 
 
 def _without_nulls(headers: Headers | None) -> Headers | None:

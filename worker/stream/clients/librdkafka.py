@@ -17,13 +17,15 @@ from worker.errors import MotamotError, SettingsError
 from worker.stream import failures
 from worker.stream.broker import EARLIEST, LATEST, Fields, Group, Headers, Listener, Mark, Topic
 from worker.stream.clients import tuning
+from worker.stream.clients.patience import within
 from worker.stream.connection import ConnectionSettings
 from worker.stream.overrides import parse_overrides
 
 log = logging.getLogger("librdkafka")
 
 _NETWORK_SETTINGS = ("api.", "broker.", "client.", "sasl.", "socket.", "ssl.")
-_POLL_ERROR: Any = Message.error
+# Its annotations allow None for fields that every fetched record has.
+_MESSAGE: Any = Message
 
 
 def _build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object]) -> Any:
@@ -176,18 +178,26 @@ def _code(answer: Any) -> int | None:
     return error.args[0].code() if error else None
 
 
+def _headers(record: Any) -> Headers | None:
+    try:
+        headers: Headers | None = record.headers()
+    except SystemError:  # A name that is not UTF-8, which the protocol forbids.
+        return None
+    return headers
+
+
 def _timestamp(record: Message) -> int:
     return record.timestamp()[1]
 
 
 class Consumer:
     fields = Fields(
-        *(Message.key, Message.value, Message.headers, Message.partition, Message.offset),  # type: ignore[arg-type]
-        timestamp=_timestamp,
+        _MESSAGE.key, _MESSAGE.value, _headers, _MESSAGE.partition, _MESSAGE.offset, _timestamp
     )
 
     def __init__(self, connection: ConnectionSettings, topic: str, group: Group | None) -> None:
         self._topic, self._group = topic, group
+        self._reading = False
         self._passed: dict[int, int] = {}
         config: dict[str, object] = {
             # It insists on a group, but never joins this one or commits to it.
@@ -227,9 +237,11 @@ class Consumer:
             listener.revoking()
             lost(_, places)
 
+        self._reading = True
         self._client.subscribe([self._topic], on_assign=assigned, on_revoke=revoked, on_lost=lost)
 
     def assign(self, offsets: Mapping[int, int]) -> None:
+        self._reading = True
         self._passed.clear()
         self._client.assign([TopicPartition(self._topic, *place) for place in offsets.items()])
 
@@ -241,7 +253,7 @@ class Consumer:
                 records = self._client.consume(1, timeout)
                 if records and count > 1:
                     records += self._client.consume(count - 1, 0)
-        if any(map(_POLL_ERROR, records)):
+        if any(map(_MESSAGE.error, records)):
             return [record for record in records if not self._is_event(record)]
         return records
 
@@ -276,8 +288,13 @@ class Consumer:
         if not partitions:
             return {}
         wanted = [TopicPartition(self._topic, partition) for partition in partitions]
-        with _trying_to("read the group's offsets"):
-            places = _checked(self._client.committed(wanted, tuning.ADMIN_SECONDS))
+        timeout = tuning.ADMIN_SECONDS if self._reading else 2
+        try:
+            places = _checked(self._client.committed(wanted, timeout))
+        except KafkaException as error:
+            if not self._reading:
+                self.take(1, 0)  # A forbidden group only times out here; polling gives the cause.
+            raise _failure("read the group's offsets", error.args[0]) from None
         return {p.partition: Mark(p.offset, p.metadata or "") for p in places if p.offset >= 0}
 
     def commit(self, marks: Mapping[int, Mark]) -> None:
@@ -338,7 +355,8 @@ class Producer:
         self._client = _build(rd.Producer, connection, config)
         with _trying_to("start the producer"):
             if transactional_id:
-                self._client.init_transactions(tuning.ADMIN_SECONDS)
+                client, seconds = self._client, tuning.ADMIN_SECONDS
+                within(seconds + 1, "start the producer", lambda: client.init_transactions(seconds))
 
     def store(
         self,
@@ -361,6 +379,12 @@ class Producer:
             with suppress(KafkaException), _unwrapped():
                 self._client.poll(0)
             self._errors.append(error.args[0])
+        if self._errors and self._in_transaction:
+            # The records say only that they were purged. Any transactional call says why.
+            try:
+                self._client.begin_transaction()
+            except KafkaException as error:
+                self._errors.append(error.args[0])
         if self._errors:
             kinds = {error.code(): error for error in self._errors}.values()
             causes = [_failure(f"write to topic '{topic}'", error) for error in kinds]
@@ -373,16 +397,21 @@ class Producer:
         self._in_transaction = True
 
     def commit(self, topic: str, marks: Mapping[int, Mark], membership: object) -> None:
+        client = self._client
+
+        def commit() -> None:
+            client.send_offsets_to_transaction(_places(topic, marks), membership)
+            client.commit_transaction()
+
         with _trying_to("commit"), _unwrapped():
-            places = _places(topic, marks)
-            self._client.send_offsets_to_transaction(places, membership, tuning.ADMIN_SECONDS)
-            self._client.commit_transaction(tuning.ADMIN_SECONDS)
+            within(tuning.ADMIN_SECONDS, "commit", commit)
         self._in_transaction = False
 
     def close(self) -> None:
-        with suppress(KafkaException), _unwrapped():
-            self._client.purge()
-            self._client.poll(0)
+        client, self._client = self._client, None
+        with suppress(KafkaException, failures.Setback), _unwrapped():
+            client.purge()
+            client.poll(0)
             if self._in_transaction:
-                self._client.abort_transaction(2)
-        self._client = None
+                seconds = tuning.ABORT_SECONDS
+                within(seconds, "abort", lambda: client.abort_transaction(seconds))

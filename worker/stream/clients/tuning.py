@@ -11,6 +11,7 @@ WRITE_BYTES = 512 * 2**10
 LINGER_MS = 200
 RECONNECT_MS = 1000
 ADMIN_SECONDS = 10
+ABORT_SECONDS = 2
 # After an outage a producer can stay stuck for good, where a new one would work.
 WRITE_SECONDS = 30
 # Readers of the output wait this long behind the transaction of a worker that was killed.

@@ -17,7 +17,10 @@ from tests.kafka.waiting import wait_for
 
 HOST = "127.0.0.1"
 # A test's broker lives for minutes: the optimising compiler would cost more than it saves.
-SMALL_JVM = ("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+SMALL_JVM = (
+    *("-Xmx512m", "-Xmn128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"),
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
+)
 FAST_JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
 
 SETTINGS = {

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -22,11 +21,11 @@ from confluent_kafka.admin import (
     NewTopic,
     OffsetSpec,
 )
+from kafka import KafkaAdminClient, errors
 
 from tests.kafka.waiting import wait_for
 
 TIMEOUT = 240
-BRIEFLY = {"request_timeout": 10}
 
 
 class Record(NamedTuple):
@@ -48,6 +47,7 @@ class Topics:
             "logger": logging.getLogger(__name__),
             "log_level": 0,
         }
+        self._groups = None
         self.reconnect()
 
     def reconnect(self):
@@ -78,19 +78,30 @@ class Topics:
 
     def members(self, group):
         """Their client ids."""
-        found = self._ask(lambda: self.admin.describe_consumer_groups([group], **BRIEFLY))
-        return [member.client_id for member in found[group].members]
 
-    def _ask(self, question):
-        """The results of an admin call, asked again until it has no error."""
+        def question(admin):
+            found = admin.describe_groups([group])[group]
+            if found["error"]:
+                raise errors.KafkaError(found["error"])
+            return found
+
+        return [member["client_id"] for member in self._ask_coordinator(question)["members"]]
+
+    def _ask_coordinator(self, question):
+        """Through kafka-python: librdkafka's admin can crash when a coordinator moves."""
 
         def answered():
-            answers = question()
-            if answers and not any(answer.exception() for answer in answers.values()):
-                return {key: answer.result() for key, answer in answers.items()}
-            return self.reconnect()
+            try:
+                self._groups = self._groups or KafkaAdminClient(
+                    bootstrap_servers=self.servers, request_timeout_ms=10_000
+                )
+                return question(self._groups)
+            except errors.KafkaError:
+                if self._groups:
+                    self._groups.close()
+                self._groups = None
 
-        return wait_for(answered, "the cluster to answer", TIMEOUT)
+        return wait_for(answered, "the group's coordinator", TIMEOUT)
 
     def names(self):
         return set(self.admin.list_topics(timeout=TIMEOUT).topics)
@@ -101,21 +112,23 @@ class Topics:
         return sorted(found.partitions) if found else []
 
     def ends(self, topic, isolation=IsolationLevel.READ_UNCOMMITTED):
-        def question():
+        def answered():
             wanted = {TopicPartition(topic, n): OffsetSpec.latest() for n in self.partitions(topic)}
-            return wanted and self.admin.list_offsets(wanted, isolation_level=isolation, **BRIEFLY)
+            options = {"isolation_level": isolation, "request_timeout": 10}
+            answers = self.admin.list_offsets(wanted, **options) if wanted else {}
+            if [answer for answer in answers.values() if answer.exception()]:
+                return self.reconnect()
+            return {place.partition: answer.result().offset for place, answer in answers.items()}
 
-        return {place.partition: found.offset for place, found in self._ask(question).items()}
+        return wait_for(answered, f"the leaders of {topic}", TIMEOUT)
 
     def is_settled(self, topic):
         """No transaction is open on it."""
         return self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic)
 
     def committed(self, group, topic):
-        request = [ConsumerGroupTopicPartitions(group)]
-        found = self._ask(lambda: self.admin.list_consumer_group_offsets(request, **BRIEFLY))
-        places = found[group].topic_partitions
-        return {p.partition: p.offset for p in places if p.topic == topic and p.offset > 0}
+        found = self._ask_coordinator(lambda admin: admin.list_group_offsets(group))[group]
+        return {p.partition: at.offset for p, at in found.items() if p.topic == topic and at.offset}
 
     def producer(self, config=None):
         safe = {"enable.idempotence": True, "partitioner": "murmur2_random"}

@@ -1,6 +1,7 @@
 """Fixtures for every test that needs Apache Kafka, and the rule that CI skips nothing."""
 
 import os
+from contextlib import closing
 
 import pytest
 
@@ -27,7 +28,8 @@ def kafka(kafka_installed):
 
 @pytest.fixture(scope="session")
 def topics(kafka):
-    return Topics(kafka.servers)
+    with closing(Topics(kafka.servers)) as topics:
+        yield topics
 
 
 @pytest.fixture(params=["kafka-python", "librdkafka"])

@@ -3,7 +3,7 @@
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import cycle, islice
 
 from tests.chaos.audit import audit_line
@@ -39,7 +39,8 @@ def storm(kinds, *, posts, faults, seed, folder, saboteur=None, say=print):
         cluster = stack.enter_context(Cluster(3, settings=QUICK_FAILOVER))
         crews = []
         for client, delivery in kinds:
-            line = stack.enter_context(Line(Topics(cluster.servers), client, folder))
+            topics = stack.enter_context(closing(Topics(cluster.servers)))
+            line = stack.enter_context(Line(topics, client, folder))
             crews.append(Crew(line, delivery, seed, saboteur))
         for crew in crews:
             wait_for(lambda c=crew: all(w.owned() for w in c.workers.values()), "workers", 400)

@@ -50,6 +50,16 @@ class Topics:
         self._groups = None
         self.reconnect()
 
+    def close(self):
+        """Otherwise its clients go on calling a broker that has been stopped."""
+        self._drop_groups_client()
+        self.admin = None
+
+    def _drop_groups_client(self):
+        if self._groups:
+            self._groups.close()
+        self._groups = None
+
     def reconnect(self):
         """Forget the leaders, which a restart of the brokers changes."""
         self.admin = AdminClient(self.config)
@@ -97,9 +107,7 @@ class Topics:
                 )
                 return question(self._groups)
             except errors.KafkaError:
-                if self._groups:
-                    self._groups.close()
-                self._groups = None
+                self._drop_groups_client()
 
         return wait_for(answered, "the group's coordinator", TIMEOUT)
 

@@ -2,7 +2,7 @@
 
 import signal
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import product
 from types import SimpleNamespace
 
@@ -32,7 +32,7 @@ def outage(kafka_installed, tmp_path_factory):
     """Each part's line and worker, after the broker has been killed and has come back."""
     folder = tmp_path_factory.mktemp("outage")
     with Cluster() as cluster, ExitStack() as stack:
-        topics, cast = Topics(cluster.servers), {}
+        topics, cast = stack.enter_context(closing(Topics(cluster.servers))), {}
         for (client, delivery), (part, flags) in product(KINDS, PARTS.items()):
             line = stack.enter_context(Line(topics, client, folder)).create()
             held = part.endswith("busy")

@@ -1,6 +1,7 @@
 """TLS, logins and permissions, against the listeners of a real broker."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 from confluent_kafka.admin import (
@@ -73,7 +74,8 @@ def secured(kafka_installed, secrets):
 
 @pytest.fixture(scope="module")
 def topics(secured):
-    return Topics(secured.servers)
+    with closing(Topics(secured.servers)) as topics:
+        yield topics
 
 
 @pytest.fixture

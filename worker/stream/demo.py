@@ -74,7 +74,7 @@ def label_on_broker(
             for letter in map(Letter._make, map(batch.contents, range(len(batch)))):
                 if opened := unseal(letter):
                     outcomes[letter.key].append(f"dead letter: {opened.reason}")
-    decoder, rows = Decoder(PostSettings()), []
+    decoder, rows = Decoder(PostSettings()), list[Row]()
     for number, value in enumerate(values):
         posts = decoder.decode([value], str)
         notices = [f"notice: {notice.reason}" for notice in posts.notices]

@@ -10,7 +10,12 @@ from typing import Any
 
 import confluent_kafka as rd
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec, ResourceType
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+    ResourceType,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from worker.errors import MotamotError, SettingsError
@@ -157,8 +162,9 @@ class Admin:
             self._await(f"create topic '{topic}'", answer)
 
     def offsets(self, topic: str, partitions: Collection[int], when: int) -> dict[int, int]:
-        named = {EARLIEST: OffsetSpec.earliest(), LATEST: OffsetSpec.latest()}  # type: ignore[no-untyped-call]
-        spec = named.get(when) or OffsetSpec.for_timestamp(when)
+        specs: Any = OffsetSpec
+        named = {EARLIEST: specs.earliest(), LATEST: specs.latest()}
+        spec = named.get(when) or specs.for_timestamp(when)
         answers = self._client.list_offsets(
             {TopicPartition(topic, partition): spec for partition in partitions},
             isolation_level=rd.IsolationLevel.READ_COMMITTED,

@@ -6,6 +6,7 @@ LIBRDKAFKA_CONSUMER = {
     "isolation.level": "read_committed",
     "fetch.max.bytes": 4 << 20,
     "fetch.queue.backoff.ms": 10,
+    "queued.min.messages": 20_000,
     "queued.max.messages.kbytes": 12 << 10,
     "socket.nagle.disable": True,
 }
@@ -19,9 +20,8 @@ KAFKA_PYTHON_CONSUMER = {
     "enable_auto_commit": False,
     "auto_offset_reset": "earliest",
     "isolation_level": "read_committed",
-    "fetch_max_bytes": 4 << 20,
-    "max_partition_fetch_bytes": 4 << 20,
-    "fetch_max_wait_ms": 250,
+    "fetch_max_bytes": 8 << 20,
+    "max_partition_fetch_bytes": 8 << 20,
     "max_poll_records": BATCH,
     "metrics_enabled": False,
 }

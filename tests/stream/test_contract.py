@@ -1,6 +1,8 @@
 """The promises of worker/stream/broker.py, which both clients must keep on Apache Kafka."""
 
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
@@ -174,24 +176,31 @@ def test_a_new_producer_fences_the_last_of_its_id(cluster, topics, keep, group):
 
 def test_members_share_partitions_and_an_old_membership_cannot_commit(cluster, topics, keep, group):
     topic = topics.create(2)
-    members = [(keep(cluster.consumer(topic, group)), Owner()) for _ in range(2)]
-    (first, first_owns), (second, second_owns) = members
+    first, second = (keep(cluster.consumer(topic, group)) for _ in range(2))
+    first_owns, second_owns = Owner(), Owner()
 
-    def settled(members, shares):
-        for consumer, _ in members:
-            consumer.take(1, 0.2)
-        return [len(owns) for _, owns in members] == shares
+    def poll_until(settled, *consumers):
+        """A member must be polled without a pause, so each gets a thread."""
+        deadline = time.monotonic() + 120
+
+        def poll(consumer):
+            while not settled():
+                assert time.monotonic() < deadline
+                consumer.take(1, 0.3)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(poll, consumers))
 
     assert not first.is_member()
     first.subscribe(first_owns)
-    wait_for(lambda: settled(members[:1], [2]), "one member")
+    poll_until(lambda: first_owns == {0, 1}, first)
     assert first.is_member()
     stale = first.membership()
     with pytest.raises(Rebalanced):
         second.commit({0: Mark(1)})
 
     second.subscribe(second_owns)
-    wait_for(lambda: settled(members, [1, 1]), "two members")
+    poll_until(lambda: len(first_owns) == len(second_owns) == 1, first, second)
     assert first_owns | second_owns == {0, 1}
     producer = keep(cluster.producer(transactional_id=group.id))
     producer.begin()

@@ -204,6 +204,8 @@ class Consumer:
             "allow_auto_create_topics": False,
             "partition_assignment_strategy": [self._assignor],
             "metrics_enabled": False,
+            # Bounds how long a leader that missed an update can leave partitions unassigned.
+            "metadata_max_age_ms": 30_000,
             # A busy partition is not fetched again until a fetch of the idle ones has returned.
             # More at a time makes up for that, and stays compressed until it is taken.
             "fetch_max_bytes": 2 * tuning.FETCH_BYTES,
@@ -224,6 +226,9 @@ class Consumer:
 
     def subscribe(self, listener: Listener) -> None:
         self._client.subscribe([self._topic], listener=_Relay(listener, self._assignor))
+        # A leader shares out the partitions that it knows of, which would at first be none.
+        with _trying_to(f"look up topic '{self._topic}'"):
+            self._client.partitions_for_topic(self._topic)
 
     def assign(self, offsets: Mapping[int, int]) -> None:
         self._client.assign([TopicPartition(self._topic, partition) for partition in offsets])

@@ -8,7 +8,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from export.linear import Gate, Svm
-from export.network import Network, Shape
+from export.network import LONG_POST, Network, Shape
 from export.weights import ZERO, Array, quantise, restore
 from worker.text.pieces import PIECES
 
@@ -77,15 +77,33 @@ def _cnn(op: _Builder, shape: Shape) -> str:
         pads=[shape.padding] * 2,
     )
     features = op("Squeeze", op("Transpose", features, perm=[0, 2, 1]), [0])
-    # The row after the last post's collects the pads, and is cut off.
-    empty = op.zeros(op("Add", "count", [1]), shape.filters * len(shape.widths), np.uint8)
-    pooled = op("ScatterND", empty, op.column("posts"), features, reduction="max")
-    pooled = op("Slice", pooled, [0], [-1])
+    pooled = _pool(op, features, shape)
 
     hidden = op("Cast", op("MatMulInteger", pooled, "hidden"), to=TensorProto.FLOAT)
     hidden = op("Relu", op("Add", op("Mul", hidden, "hidden_step"), "hidden_bias"))
     # In doubles, a batch's size moves a sum by far less than the places that are published.
     return op("Gemm", op("Cast", hidden, to=TensorProto.DOUBLE), "output", "output_bias")
+
+
+def _pool(op: _Builder, features: str, shape: Shape) -> str:
+    # The row after the last post's collects the pads, and is cut off.
+    rows, posts = op("Add", "count", [1]), op.column("posts")
+    empty = op.zeros(rows, shape.filters * len(shape.widths), np.uint8)
+    pooled = op("ScatterND", empty, posts, features, reduction="max")
+    if shape.summed:
+        summed = op("Cast", op("Slice", features, [0], [shape.summed], [1]), to=TensorProto.FLOAT)
+        sums = op(
+            "ScatterND", op.zeros(rows, shape.summed, np.float32), posts, summed, reduction="add"
+        )
+        ones = op("Expand", np.float32(1), op("Shape", "posts"))
+        lengths = op("ScatterElements", op("ConstantOfShape", rows), "posts", ones, reduction="add")
+        in_proportion = op("Div", lengths, np.float32(LONG_POST**0.5))
+        divisors = op("Max", op("Sqrt", lengths), in_proportion, np.float32(1))
+        sums = op("Div", op("Mul", sums, "sum_step"), op.column(divisors))
+        pooled = op(
+            "Concat", pooled, op("QuantizeLinear", sums, np.float32(1), np.uint8(0)), axis=1
+        )
+    return op("Slice", pooled, [0], [-1])
 
 
 def _linear_models(op: _Builder, logits: str, svm: Svm, gate: Gate) -> None:

@@ -8,12 +8,17 @@ from torch import nn
 from worker.text.glossary import PAD
 from worker.text.pipeline import Encoded
 
+# A sum is divided by the root of the post's length and, past this many tokens, in proportion to it.
+LONG_POST = 64
+
 
 class Shape(msgspec.Struct, frozen=True, kw_only=True):
     dimensions: int
     widths: tuple[int, ...]
     filters: int
     """For each width."""
+    summed: int
+    """How many of the filters are also summed over the post, so that evidence can add up."""
     hidden: int
     flipped: int
     """How many of a word's dimensions change sign when it is negated."""
@@ -24,7 +29,7 @@ class Shape(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Network(nn.Module):
-    """Word vectors, filters, a maximum over each post, a hidden layer, and a logit a label.
+    """Word vectors, filters, pooling over each post, a hidden layer, and a logit a label.
 
     A batch is one long sequence with pads between posts, so no post is padded to another's length.
     """
@@ -50,7 +55,7 @@ class Network(nn.Module):
             window[group, ..., (span - width) // 2 : (span + width) // 2] = 1
         self.register_buffer("window", window.flatten(0, 1), persistent=False)
         self.convolution = nn.Conv1d(shape.dimensions, filters, span)
-        self.hidden = nn.Linear(filters, shape.hidden)
+        self.hidden = nn.Linear(filters + shape.summed, shape.hidden)
         self.output = nn.Linear(shape.hidden, labels)
 
     def kernel(self) -> torch.Tensor:
@@ -75,9 +80,16 @@ class Network(nn.Module):
             self.convolution.bias,
         )
         firsts = encoded.posts[places].searchsorted(np.arange(len(encoded)))
-        return nn.functional.embedding_bag(
-            torch.arange(len(places)), features, torch.from_numpy(firsts), mode="max"
-        ).relu()
+        every, offsets = torch.arange(len(places)), torch.from_numpy(firsts)
+        maxima = nn.functional.embedding_bag(every, features, offsets, mode="max").relu()
+        if not self.shape.summed:
+            return maxima
+        summed = features[:, : self.shape.summed].relu()
+        sums = nn.functional.embedding_bag(every, summed, offsets, mode="sum")
+        lengths = torch.from_numpy(np.diff(firsts, append=len(places))).clamp(min=1)[:, None]
+        return torch.hstack(
+            [maxima, sums / torch.maximum(lengths.sqrt(), lengths / LONG_POST**0.5)]
+        )
 
     def decide(self, pooled: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self.output(self.hidden(pooled).relu())

@@ -28,13 +28,14 @@ def _step(values: Array, axis: int | tuple[int, ...], steps: int) -> Array:
 
 
 def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
-    """`ceilings` holds the largest value that each filter should be able to give."""
+    """`ceilings` holds the largest value that each pooled feature should be able to give."""
     state = {name: value.numpy() for name, value in network.state_dict().items()}
     words, pieces = state["words"].copy(), state["pieces"]
     words[PAD] = 0
     word_step, piece_step = _step(words, 0, _VECTOR_STEPS), _step(pieces, 0, _VECTOR_STEPS)
     pooled_step = _step(ceilings[None], 0, 255)
-    kernel = network.kernel().detach().numpy() * word_step[:, None] / pooled_step[:, None, None]
+    filter_step, sum_step = np.split(pooled_step, [network.convolution.out_channels])
+    kernel = network.kernel().detach().numpy() * word_step[:, None] / filter_step[:, None, None]
     kernel_step = _step(kernel, (1, 2), _WEIGHT_STEPS)
     hidden = state["hidden.weight"].T * pooled_step[:, None]
     hidden_step = _step(hidden, 0, _WEIGHT_STEPS)
@@ -47,10 +48,11 @@ def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
         "signs": network.signs.numpy(),
         "kernel": np.rint(kernel / kernel_step[:, None, None]).astype(np.int8),
         "kernel_step": kernel_step,
-        "kernel_bias": np.rint(state["convolution.bias"] / pooled_step / kernel_step).astype(
+        "kernel_bias": np.rint(state["convolution.bias"] / filter_step / kernel_step).astype(
             np.int32
         ),
         "pooled_step": pooled_step,
+        "sum_step": filter_step[: len(sum_step)] / sum_step,
         "hidden": np.rint(hidden / hidden_step).astype(np.int8),
         "hidden_step": hidden_step,
         "hidden_bias": state["hidden.bias"],
@@ -62,7 +64,7 @@ def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
 def restore(stored: Mapping[str, Array], shape: Shape) -> Network:
     """The network that a graph holds, to within its rounding: where fine-tuning starts."""
     word_step, pooled_step = stored["word_step"], stored["pooled_step"]
-    filter_step = stored["kernel_step"] * pooled_step
+    filter_step = stored["kernel_step"] * pooled_step[: len(stored["kernel"])]
     state = {
         "words": (stored["words"].astype(np.float32) - ZERO) * word_step,
         "pieces": stored["piece_vectors"] * stored["piece_step"] * word_step * PIECES,

@@ -29,6 +29,7 @@ from worker.text.glossary import RESERVED, WordLists
 from worker.text.pipeline import Pipeline
 from worker.text.tokeniser import Tokeniser
 
+DRILL_REPEATS = 3
 OWN_DATA_LICENCE = "Whatever its training data allows; its trainer stated no licence."
 
 
@@ -88,9 +89,10 @@ def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
         lessons, network, pipelines.by_fold, components=recipe.svd_components, seed=plan.seed
     )
     gate = Gate.open(pipeline.size, recipe.text.piece_bits)
-    if plan.decline:
+    if pipeline.settings.shared_scripts:
         progress.note("fitting the language gate")
-        gate = fit_gate(pipeline, _real_texts(courses), plan.decline, plan.seed)
+        own = [_real_texts([course]) for course in courses]
+        gate = fit_gate(pipeline, own, plan.decline, plan.seed)
     return Checkpoint(
         plan.provenance, labels, pipeline, network, svm, gate, dev.texts, dev.numbers.tolist()
     )
@@ -115,7 +117,10 @@ def _untagged_pipeline(plan: Plan) -> tuple[Pipeline, list[set[str]]]:
     vocabulary = dict.fromkeys([*inherited.vocabulary, *(w for w in words if w not in named)])
     scripts = scripts_seen(tokeniser, _real_texts(plan.courses))
     scripts.update(plan.base.bundle.manifest.text.scripts if plan.base else ())
-    settings = msgspec.structs.replace(recipe.text, scripts=tuple(sorted(scripts)))
+    shared = scripts & scripts_seen(tokeniser, plan.decline)
+    settings = msgspec.structs.replace(
+        recipe.text, scripts=tuple(sorted(scripts)), shared_scripts=tuple(sorted(shared))
+    )
     return Pipeline(settings, WordLists(list(vocabulary), names)), [set(one) for one in counts]
 
 
@@ -167,7 +172,8 @@ def _lessons(
     if len(plan.drills):
         drills = distiller.plain(Course(train=plan.drills), np.arange(len(plan.drills)) % FOLDS)
         # Smoothed, so that being sure of a plain case does not make the model sure of all.
-        parts.append(replace(drills, targets=drills.targets * 0.88 + 0.12 / len(distiller.labels)))
+        smoothed = drills.targets * 0.88 + 0.12 / len(distiller.labels)
+        parts += [replace(drills, targets=smoothed)] * DRILL_REPEATS
     if plan.recipe.extras:
         valences = lists.emoji_valences()
         parts.append(emoji_lessons(valences, Lessons.join(parts), distiller.labels, plan.seed))

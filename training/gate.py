@@ -1,5 +1,7 @@
 """Fits the language gate: the posts that a model is for, against examples to decline."""
 
+import random
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,19 +15,36 @@ from worker.text.glossary import RESERVED, UNKNOWN
 from worker.text.pieces import PIECES
 from worker.text.pipeline import Pipeline, slices
 
-MOST_POSTS = 60_000
+MOST_POSTS_A_COURSE = 20_000
 PIECE_SCALE = 0.3
 # Declining a post that the model could have labelled is the worse mistake.
-DECLINE_WEIGHT = 0.25
+DECLINE_WEIGHT = 0.15
+# Chosen with one language held out of the examples, to decline most of it and little else.
+THRESHOLD = -0.6
+VOWEL_SHIFT = 0.35
+_VOWEL = re.compile("[aeiouáéíóúèàäöü]")
 
 
-def fit_gate(pipeline: Pipeline, own: Sequence[str], foreign: Sequence[str], seed: int) -> Gate:
+def fit_gate(
+    pipeline: Pipeline, courses: Sequence[Sequence[str]], foreign: Sequence[str], seed: int
+) -> Gate:
     """Logistic regression on a post's words, their pieces and their rarity.
 
-    Rarity is what carries over to a language with no examples: it lacks our common words.
+    Two things carry over to a language with no examples: it lacks our common words, and it may
+    look like a listed one with other vowels.
     """
-    chosen = np.random.default_rng(seed).permutation(len(own))[:MOST_POSTS]
-    groups = [_with_variations(texts, seed) for texts in ([own[i] for i in chosen], foreign)]
+    chance = random.Random(seed)
+
+    def shift(vowel: re.Match[str]) -> str:
+        return chance.choice("aeiou") if chance.random() < VOWEL_SHIFT else vowel[0]
+
+    cousins = [_VOWEL.sub(shift, text) for text in [*foreign, *foreign]]
+    groups = [
+        [text for texts in courses for text in _examples(pipeline, texts, chance)],
+        _examples(pipeline, [*foreign, *cousins], chance),
+    ]
+    if not all(groups):
+        return Gate.open(pipeline.size, pipeline.settings.piece_bits)
     by_id = _id_features(pipeline)
     matrix = sparse.vstack(
         [_features(pipeline, part, by_id) for texts in groups for part in slices(texts)], "csr"
@@ -33,17 +52,23 @@ def fit_gate(pipeline: Pipeline, own: Sequence[str], foreign: Sequence[str], see
     sizes = [len(texts) for texts in groups]
     weights = {0: 1.0, 1: DECLINE_WEIGHT * sizes[0] / sizes[1]}
     model = LogisticRegression(
-        C=0.03, class_weight=weights, tol=1e-3, solver="liblinear", random_state=seed
+        C=0.1, class_weight=weights, tol=1e-3, solver="liblinear", random_state=seed
     )
     (coefficients,) = model.fit(matrix, np.repeat([0, 1], sizes)).coef_
     pieces = coefficients[: 1 << pipeline.settings.piece_bits] * PIECE_SCALE
-    return Gate(by_id @ coefficients, pieces, model.intercept_)
+    return Gate(by_id @ coefficients, pieces, model.intercept_ - THRESHOLD)
 
 
-def _with_variations(texts: Sequence[str], seed: int) -> list[str]:
-    """Cuts and splices stand for the short posts and mixed languages that a corpus may lack."""
-    folds = np.zeros(len(texts), np.int64)
-    return [*texts, *vary(texts, [1] * len(texts), folds, len(texts) // 2, seed)[0]]
+def _examples(pipeline: Pipeline, texts: Sequence[str], chance: random.Random) -> list[str]:
+    """The posts that the gate would be asked about, and variations of them.
+
+    Cuts and splices stand for the short posts and mixed languages that a corpus may lack.
+    """
+    asked = np.concatenate([pipeline.encode(part).doubtful for part in slices(texts)])
+    chosen = [texts[index] for index in np.flatnonzero(asked)]
+    chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_COURSE))
+    folds, seed = np.zeros(len(chosen), np.int64), chance.getrandbits(32)
+    return chosen and chosen + vary(chosen, [1] * len(chosen), folds, len(chosen) // 2, seed)[0]
 
 
 def _id_features(pipeline: Pipeline) -> sparse.csr_matrix:

@@ -33,8 +33,8 @@ class Recipe:
     svd_components: int = 128
 
 
-_DEFAULT_SHAPE = Shape(dimensions=64, widths=(3,), filters=128, hidden=64, flipped=16)
-_PAPER_SHAPE = Shape(dimensions=100, widths=(3, 4, 5), filters=100, hidden=100, flipped=0)
+_DEFAULT_SHAPE = Shape(dimensions=32, widths=(3,), filters=128, summed=32, hidden=64, flipped=8)
+_PAPER_SHAPE = Shape(dimensions=100, widths=(3, 4, 5), filters=100, summed=0, hidden=100, flipped=0)
 
 RECIPES: dict[RecipeName, Recipe] = {
     "default": Recipe(
@@ -43,11 +43,11 @@ RECIPES: dict[RecipeName, Recipe] = {
         text=TextSettings(padding=_DEFAULT_SHAPE.padding),
         extras=True,
         epochs=6,
-        learning_rate=2e-3,
-        vector_learning_rate=4e-3,
+        learning_rate=3e-3,
+        vector_learning_rate=2e-3,
         initial_spread=0.02,
-        dropout=0.2,
-        word_dropout=0.15,
+        dropout=0.05,
+        word_dropout=0.2,
         averaging=0.3,
     ),
     "paper-cnn": Recipe(

@@ -17,8 +17,9 @@ from worker.text.pipeline import Pipeline, slices
 
 MOST_POSTS = 60_000
 MOST_TERMS = 30_000
-# The CNN's lean enters small, so that the SVM pays for leaning on it and weighs the words too.
-LEAN_SCALE = 0.02
+# The CNN's lean enters small, so that the SVM pays for using it and weighs the words about as
+# much. The words alone follow people's ratings less well; the lean alone is hardly ever strong.
+LEAN_SIZE = 0.45
 
 
 def terms_of(pipeline: Pipeline, texts: Sequence[str]) -> sparse.csr_matrix:
@@ -57,8 +58,9 @@ def fit_svm(
         leans.append(lean(logits(network, fold_pipelines[fold], texts)))
     matrix = sparse.vstack(matrices, format="csr")
     terms, tfidf, svd, reduced = reduce_terms(matrix, components=components, seed=seed)
-    features: Floats = np.column_stack([reduced, np.concatenate(leans) * LEAN_SCALE])
+    scale = LEAN_SIZE / np.sqrt(len(sided))
+    features: Floats = np.column_stack([reduced, np.concatenate(leans) * scale])
     classifier = LinearSVC(C=1.0, class_weight="balanced", dual=False)
     classifier.fit(features, lessons.targets[sided].argmax(1) > 0)
-    classifier.coef_[0, -1] *= LEAN_SCALE
+    classifier.coef_[0, -1] *= scale
     return Svm(terms, tfidf, svd, classifier)

@@ -18,10 +18,11 @@ WORDS = {
 }
 TINY = replace(
     RECIPES["default"],
-    shape=Shape(dimensions=16, widths=(3,), filters=16, hidden=16, flipped=4),
+    shape=Shape(dimensions=16, widths=(3,), filters=16, summed=4, hidden=16, flipped=4),
     text=TextSettings(piece_bits=8),
-    epochs=2,
+    epochs=3,
     learning_rate=0.01,
+    vector_learning_rate=0.01,
     svd_components=8,
 )
 

@@ -73,7 +73,8 @@ def test_examples_teach_a_language_to_decline():
     verbs, ends = ["est", "était", "sera", "semble"], ["en retard", "très beau", "trop cher"]
     french = [f"le {a} {b} {c}" for a in ["train", "repas", "film"] for b in verbs for c in ends]
     classifier = fit(Course(train=posts(200)), decline=french)
-    assert classifier.classify(["le voyage était trop cher"])[0].reason == "unsupported_language"
+    results = classifier.classify(["le voyage était trop cher", "ঝঞ্ঝাট ঢেঁকি ফ্যাসাদ"])
+    assert [result.reason for result in results] == ["unsupported_language", None]
     assert accuracy(classifier, posts(100, seed=1)) > 0.95
 
 

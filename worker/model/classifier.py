@@ -56,8 +56,8 @@ class Classifier:
             if not _agree(then, now):
                 raise BundleError(
                     f"bundle {folder} does not give the results that it gave at export: probe "
-                    f"{number} had {then.probabilities} and score {then.score}, and now has "
-                    f"{now.probabilities} and score {now.score}. Export it again."
+                    f"{number} had {_describe(then)}, and now has {_describe(now)}. "
+                    "Export it again."
                 )
         return classifier
 
@@ -117,10 +117,14 @@ class Classifier:
             outputs.probabilities,
             (outputs.margin - bands.mean) / bands.sd,
             encoded.readable,
-            encoded.foreign | ((outputs.gate > 0) & (encoded.readable)),
+            encoded.foreign | ((outputs.gate > 0) & encoded.doubtful),
             encoded.words,
             encoded.unknown_words,
         )
+
+
+def _describe(probe: Probe) -> str:
+    return f"{probe.probabilities} and score {probe.score}" + " (declined)" * probe.declined
 
 
 def _agree(then: Probe, now: Probe) -> bool:

@@ -21,7 +21,8 @@ from worker.text.tokeniser import Tokeniser, Tokens
 TEXT_VERSION = 1
 # Small enough that a slice's arrays stay in the CPU's cache, whatever the size of the batch.
 CHARACTERS_A_SLICE = 65_536
-FOREIGN_SHARE = 0.4
+# The share of a post's words past which their script decides for it.
+MUCH = 0.4
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,6 +34,8 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Pads between posts: half the widest filter, so that no window sees two posts."""
     scripts: tuple[str, ...] = SCRIPTS
     """The scripts that training saw."""
+    shared_scripts: tuple[str, ...] = ()
+    """Those of them that a language to decline is written in too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,8 @@ class Encoded:
     """For each post, whether the model has a word or an emoji to go on."""
     foreign: NDArray[np.bool_]
     """For each post, whether much of it is in scripts that training never saw."""
+    doubtful: NDArray[np.bool_]
+    """For each post, whether much of it is in shared scripts, so that the gate has a say."""
     words: int
     unknown_words: int
 
@@ -76,8 +81,8 @@ class Pipeline:
         self.size = len(RESERVED) + len(lists.vocabulary)
         self.tokeniser = Tokeniser(settings.cleaning)
         self._glossary = Glossary(self.tokeniser, lists)
-        self._unseen = np.zeros(LETTER + len(SCRIPTS), bool)
-        self._unseen[LETTER:] = [script not in settings.scripts for script in SCRIPTS]
+        self._unseen = _kinds(set(SCRIPTS) - set(settings.scripts))
+        self._shared = _kinds(set(settings.shared_scripts))
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.encode_tokens(self.tokeniser.split(texts))
@@ -107,6 +112,13 @@ class Pipeline:
 
         (unknown,) = (ids == UNKNOWN).nonzero()
         carries = (kept & (is_word | (kinds == SYMBOL))) | (tags > 0)
+        words = np.add.reduceat(is_word, bounds, dtype=np.int32)
+
+        def much_in(scripts: NDArray[np.bool_]) -> NDArray[np.bool_]:
+            among = scripts.take(kinds)
+            found = np.add.reduceat(among, bounds, dtype=np.int32) if among.any() else 0
+            return np.greater(found, MUCH * words)[:count]
+
         return Encoded(
             ids=ids,
             posts=posts,
@@ -119,20 +131,15 @@ class Pipeline:
             ),
             sources=sources,
             readable=np.logical_or.reduceat(carries, bounds)[:count],
-            foreign=self._foreign(kinds, is_word, bounds),
+            foreign=much_in(self._unseen),
+            doubtful=much_in(self._shared),
             words=int(np.count_nonzero(is_word)),
             unknown_words=int(np.count_nonzero(is_unknown)),
         )
 
-    def _foreign(
-        self, kinds: NDArray[np.uint8], is_word: NDArray[np.bool_], bounds: Indexes
-    ) -> NDArray[np.bool_]:
-        unseen = self._unseen.take(kinds)
-        if not unseen.any():
-            return np.zeros(len(bounds) - 1, bool)
-        strange, words = (np.add.reduceat(m, bounds, dtype=np.intp)[:-1] for m in (unseen, is_word))
-        foreign: NDArray[np.bool_] = strange > FOREIGN_SHARE * words
-        return foreign
+
+def _kinds(scripts: set[str]) -> NDArray[np.bool_]:
+    return np.array([False] * LETTER + [script in scripts for script in SCRIPTS])
 
 
 def _differences(totals: Indexes) -> Indexes:

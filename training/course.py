@@ -48,6 +48,8 @@ class Course:
     """Labelled posts from other domains."""
     unlabelled: Sequence[str] = ()
     teacher: str | None = None
+    teacher_posts: int = 50_000
+    """The most labelled posts that the teacher is fine-tuned on, since it is slow."""
     balance: float = 0.0
     """From 0, which keeps the labels' shares in the data, to 1, which treats them as equal."""
     variations: int | None = None

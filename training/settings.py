@@ -34,6 +34,9 @@ class TrainSettings:
         "A BERT-like model to fine-tune and learn from: a folder, or a name on Hugging Face.",
         metavar="MODEL",
     )
+    teacher_posts: int = option(
+        Course.teacher_posts, "The most labelled posts to fine-tune the teacher on."
+    )
     teacher_cache: Path | None = option(None, "A folder that keeps the teacher's work for reuse.")
     balance: float = option(
         0.0, "From 0, which keeps the labels' shares in the data, to 1, which makes them equal."
@@ -47,6 +50,7 @@ class TrainSettings:
         for wrong, message in (
             (not 0 <= self.balance <= 1, "--balance must be from 0 to 1"),
             (self.epochs is not None and self.epochs < 1, "--epochs must be at least 1"),
+            (self.teacher_posts < 1, "--teacher-posts must be at least 1"),
             (not 0 <= self.seed < 2**32, f"--seed must be from 0 to {2**32 - 1}"),
             (
                 self.name is not None and not re.match(NAME_PATTERN, self.name),
@@ -79,6 +83,7 @@ def plan_for(
         background=read_posts(settings.background, reading),
         unlabelled=read_texts(settings.unlabelled, reading) if settings.unlabelled else (),
         teacher=settings.teacher,
+        teacher_posts=settings.teacher_posts,
         balance=settings.balance,
     )
     recipe = RECIPES[settings.recipe]

@@ -56,11 +56,11 @@ def test_a_teacher_is_fine_tuned_once_and_then_recalled(tmp_path, monkeypatch):
         tmp_path / "bert"
     )
     options = [
-        *("--teacher", tmp_path / "bert", "--teacher-cache", tmp_path / "cache", "--epochs", 2),
-        *("--unlabelled", write(tmp_path / "more.jsonl", posts(60, seed=5))),
+        *("--teacher", tmp_path / "bert", "--teacher-cache", tmp_path / "cache"),
+        *("--teacher-posts", 70, "--unlabelled", write(tmp_path / "more.jsonl", posts(60, seed=5))),
     ]
     first, log = train(posts(90), tmp_path, *options)
-    assert "fine-tuning" in log
+    assert "on 70 posts" in log
     assert accuracy(first, posts(100, seed=1)) > 0.9
     monkeypatch.delattr(Transformer, "__init__")
     assert train(posts(90), tmp_path, *options)[0].version == first.version

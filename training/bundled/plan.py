@@ -49,22 +49,24 @@ def bundled_plan(data: Path, cache: Path) -> Plan:
         ),
         unlabelled=texts("bn-unlabelled/texts"),
         teacher="FacebookAI/xlm-roberta-base",
+        teacher_posts=16_000,
         balance=0.3,
-        variations=60_000,
+        variations=50_000,
     )
     romanised = Course(train=posts("bn-latin/train"), dev=posts("bn-latin/dev"), variations=60_000)
     english = Course(
         train=posts("en-tweets/train"),
         dev=posts("en-tweets/dev"),
-        unlabelled=texts("en-sentiment140/train")[:50_000],
+        unlabelled=texts("en-sentiment140/train")[:25_000],
         teacher="FacebookAI/roberta-base",
+        teacher_posts=19_000,
         # Its posts are only 15% negative, far fewer than a stream's.
         balance=1.0,
-        variations=50_000,
+        variations=25_000,
     )
     return Plan(
         courses=[bengali, romanised, english],
-        recipe=replace(RECIPES["default"], epochs=6),
+        recipe=replace(RECIPES["default"], epochs=5),
         decline=texts("other-languages/train"),
         drills=drills(),
         cache=cache,

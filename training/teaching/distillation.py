@@ -21,11 +21,12 @@ from training.teaching.variations import vary
 from worker.model.predictions import Label
 
 # How much of a labelled post's target is its own label, the rest being the teachers' opinion.
-OWN_LABEL_SHARE = 0.4
+OWN_LABEL_SHARE = 0.2
 BACKGROUND_LABEL_SHARE = 0.1
 VARIATIONS_A_POST = 3
 MOST_VARIATIONS = 120_000
-LEAST_TEACHER_POSTS = 15_000
+LEAST_SHOWINGS = 14_000
+MOST_PASSES = 4
 PRETRAINED_DIMENSIONS = 128
 
 
@@ -59,11 +60,9 @@ class Distiller:
         if course.teacher:
             from training.teaching.tutor import Tutor
 
-            # A small corpus needs several passes to move a transformer at all.
-            passes = emphasis * min(4, -(-LEAST_TEACHER_POSTS // int(emphasis.sum())))
             tutor = Tutor(
                 course.teacher,
-                *(labelled.texts, numbers, passes),
+                *(labelled.texts, numbers, _passes(course, numbers, self.seed)),
                 seed=self.seed,
                 cache=self.cache,
                 progress=self.progress,
@@ -96,6 +95,19 @@ class Distiller:
         mixed = share * given + (1 - share) * targets[: len(labelled)]
         targets[: len(labelled)] = mixed * np.sqrt(emphasis)[:, None]
         return Lessons(texts, targets, np.concatenate([folds, varied_folds])), vectors
+
+
+def _passes(course: Course, numbers: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+    """How often the transformer sees each labelled post: own posts and rare labels come first."""
+    own = np.arange(len(numbers)) < len(course.train)
+    odds = label_weights(numbers, int(numbers.max()) + 1, course.balance)[numbers]
+    waits = np.random.default_rng(seed).exponential(1 / odds)
+    chosen = np.lexsort((waits, ~own))[: course.teacher_posts]
+    # A small corpus needs several passes to move a transformer at all.
+    repeats = min(MOST_PASSES, -(-LEAST_SHOWINGS // len(course.train)))
+    passes = np.zeros(len(numbers), np.int64)
+    passes[chosen] = np.where(own[chosen], repeats, 1)
+    return passes
 
 
 def _reduce(vectors: Floats, seed: int) -> Floats:

@@ -13,6 +13,8 @@ from training.progress import Progress
 from training.teaching.transformer import Transformer
 
 _TEXTS_A_FILE = 4096
+_SAMPLE_POSTS = 24
+_WEIGHTS = "weights.pt"
 
 
 class Tutor:
@@ -30,12 +32,14 @@ class Tutor:
         lesson = repr((source, list(texts), numbers.tolist(), passes.tolist(), seed))
         self._folder = cache / f"{Path(source).name}-{_digest(lesson).hex()}"
         self._source, self._progress, self._classes = source, progress, int(numbers.max()) + 1
-        if not (self._folder / "model").exists():
-            progress.note(f"fine-tuning {source} on {len(texts):,} posts")
-            model = Transformer(source, self._classes, seed)
+        self._sample = texts[:: -(-len(texts) // _SAMPLE_POSTS)]
+        if not (self._folder / _WEIGHTS).exists():
+            progress.note(f"fine-tuning {source} on {np.count_nonzero(passes):,} posts")
+            model = Transformer(source, self._classes, self._sample)
             model.fit(texts, numbers, passes, seed=seed, report=progress.task("fine-tuning"))
+            self._folder.mkdir(parents=True, exist_ok=True)
             model.save(self._folder / "partial")
-            (self._folder / "partial").rename(self._folder / "model")
+            (self._folder / "partial").rename(self._folder / _WEIGHTS)
 
     def logits(self, texts: Sequence[str]) -> Floats:
         return self._recall("logits", texts, lambda new: self._model.logits(new))
@@ -45,7 +49,9 @@ class Tutor:
 
     @cached_property
     def _model(self) -> Transformer:
-        return Transformer(self._folder / "model", self._classes, seed=0)
+        model = Transformer(self._source, self._classes, self._sample)
+        model.load(self._folder / _WEIGHTS)
+        return model
 
     def _recall(
         self, kind: str, texts: Sequence[str], ask: Callable[[list[str]], Floats]

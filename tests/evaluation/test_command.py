@@ -66,7 +66,7 @@ def test_a_column_cannot_act_on_the_terminal(run):
 
 def test_a_model_is_not_better_than_its_copy(run, tmp_path):
     renamed_copy(tmp_path / "copy", "twin")
-    output = run("--model", "bundled", "--model", "copy", "--report", "two.html").stdout
+    output = run("--model", "default", "--model", "copy", "--report", "two.html").stdout
     assert "copy (twin-" in output
     assert "do not show that either model is better" in output
     assert Page(tmp_path / "two.html").tags.count("svg") == 4
@@ -95,7 +95,7 @@ def test_a_report_on_posts_that_were_all_declined(run, tmp_path):
         (["--by", "town"], "no column 'town'"),
         (["--report", "posts.csv"], "Name it FILE.html"),
         (["--report", "missing/report.html"], "no folder"),
-        (["--model", "bundled"] * 3, "two at a time"),
+        (["--model", "default"] * 3, "two at a time"),
     ],
 )
 def test_wrong_usage_names_the_cause(run, arguments, cause):

@@ -12,10 +12,9 @@ from training.evaluation.figures import evaluate
 from training.evaluation.report import report
 from worker.cli.flags import flags
 from worker.errors import SettingsError
+from worker.model.bundle import folder_named
 from worker.model.classifier import Classifier
 from worker.posts.files.output import open_destination
-
-BUNDLED = "bundled"
 
 
 @click.command()
@@ -24,10 +23,10 @@ BUNDLED = "bundled"
     "--model",
     "models",
     multiple=True,
-    default=[BUNDLED],
+    default=["default"],
     show_default=True,
     metavar="BUNDLE",
-    help=f"A bundle's folder, or `{BUNDLED}`. Give two to learn whether one is really better.",
+    help="A bundle's folder, or `default`. Give two to learn whether one is really better.",
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also score each value of a column.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
@@ -48,7 +47,7 @@ def command(
         raise SettingsError(f"--model was given {len(models)} times. Compare two at a time.")
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise SettingsError(f"--report {page}: the report is a web page. Name it FILE.html.")
-    classifiers = [Classifier.load(None if model == BUNDLED else model) for model in models]
+    classifiers = [Classifier.load(folder_named(model)) for model in models]
     names = [classifier.version for classifier in classifiers]
     # Two runs of one recipe differ only in a checksum, so each also goes by what was typed.
     if len(models) == 2:

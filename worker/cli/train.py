@@ -12,7 +12,7 @@ from training.progress import StderrProgress
 from training.settings import TrainSettings, plan_for
 from worker.cli.flags import flags
 from worker.errors import SettingsError
-from worker.model.bundle import DEFAULT_BUNDLE
+from worker.model.bundle import folder_named
 
 _PATH = click.Path(path_type=Path)
 
@@ -23,7 +23,6 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--from",
     "base",
-    type=_PATH,
     metavar="BUNDLE",
     help="Fine-tune this bundle, and inherit its licence. `default` is the bundled model.",
 )
@@ -33,7 +32,7 @@ _PATH = click.Path(path_type=Path)
 def command(
     files: tuple[Path, ...],
     out: Path,
-    base: Path | None,
+    base: str | None,
     checkpoint: Path | None,
     settings: TrainSettings,
     reading: CorpusSettings,
@@ -44,9 +43,7 @@ def command(
         raise SettingsError(f"--checkpoint {checkpoint} must be a new file, outside --out.")
     if checkpoint:
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    if base == Path("default") and not base.exists():
-        base = DEFAULT_BUNDLE
-    plan = plan_for(files, out, base, settings, reading)
+    plan = plan_for(files, out, None if base is None else folder_named(base), settings, reading)
     with StderrProgress() as progress:
         trained = train(plan, progress)
         if checkpoint:

@@ -33,6 +33,11 @@ class Bundle:
         return f"{self.manifest.name}-{checksum(msgspec.json.encode(self.manifest))[:6]}"
 
 
+def folder_named(name: str) -> Path:
+    """`default` is the bundled model; a folder of that name is `./default`."""
+    return DEFAULT_BUNDLE if name == DEFAULT_BUNDLE.name else Path(name)
+
+
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

@@ -23,7 +23,7 @@ PARTS = {
         *(offline.classify, offline.stages, offline.label, offline.start_up),
         *(offline.scaling, offline.train_scaling),
         *(streaming.throughput, streaming.latency, streaming.two_workers),
-        *(streaming.idle, streaming.soak),
+        *(streaming.idle, streaming.soak, streaming.slow_output),
     )
 }
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)

@@ -39,9 +39,13 @@ class Bench:
         return load_workloads(self.data)
 
     @cached_property
-    def topics(self) -> Topics:
+    def cluster(self) -> Cluster:
         cluster = Cluster(jvm=FAST_JVM, settings={"log.segment.delete.delay.ms": 0})
-        return Topics(self.cleanup.enter_context(cluster).servers)
+        return self.cleanup.enter_context(cluster)
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self.cluster.servers)
 
     def fasttext(self, kind: str) -> Path:
         return fasttext_model(kind, self.data, self.folder)
@@ -70,12 +74,14 @@ class Bench:
         raise ValueError(f"no contender is called {contender!r}")
 
     @contextmanager
-    def running(self, contender: str, workers: int = 1) -> Iterator["Line"]:
+    def running(
+        self, contender: str, workers: int = 1, options: Sequence[str] = ()
+    ) -> Iterator["Line"]:
         """Fresh processes on fresh topics, past their start-up and their first batches."""
         with closing(Line(self.topics)) as line:
             for number in range(workers):
                 core = CORES[-1 - number % len(CORES)]
-                line.processes.append(Process(self.command(contender, line), core))
+                line.processes.append(Process([*self.command(contender, line), *options], core))
             line.wait_for_members()
             line.work_off(
                 self.workloads["warm-up"].records[: 200 if contender == "papers" else None]

@@ -186,6 +186,10 @@ def _memory(measured: dict) -> Iterator[Row]:
             peak = max(run["peak_megabytes"])
             what = f"Peak memory on a backlog of full payloads, {name.split()[1]}"
             yield [what, "under 300 MB", _judged(f"{peak:.0f} MB", peak < 300)]
+    for client, run in measured.get("slow-output", {}).items():
+        what = f"Peak memory with a slow output and {run['waiting_megabytes']:.0f} MB waiting"
+        peak = run["peak_megabytes"]
+        yield [f"{what}, {client}", "under 300 MB", _judged(f"{peak:.0f} MB", peak < 300)]
     if soak := measured.get("soak"):
         fifth = max(1, len(soak["megabytes"]) // 5)
         early, late = median(soak["megabytes"][:fifth]), median(soak["megabytes"][-fifth:])

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack
 from itertools import cycle, islice
+from statistics import fmean
 
 import msgspec
 from sklearn.metrics import accuracy_score, recall_score
@@ -24,6 +25,7 @@ RATES = {5_000: 1.5, 10: 3}
 _PAPERS_POSTS = 300
 _IDLE_SECONDS = 10
 _WAVE = 100_000
+_SLOW_BYTES_A_SECOND, _SLOW_SECONDS = 100_000, 10
 
 
 def throughput(bench: Bench, contenders: tuple[str, ...] = CONTENDERS) -> dict:
@@ -124,6 +126,27 @@ def soak(bench: Bench) -> dict:
         line.wait_until_committed()
         peak = line.processes[0].megabytes("VmHWM")
     return {"posts": len(megabytes) * _WAVE, "megabytes": megabytes, "peak_megabytes": peak}
+
+
+def slow_output(bench: Bench) -> dict:
+    """Peak megabytes while a quota on its writes holds a worker far behind a large backlog."""
+    records = bench.workloads["en-full"].records * 20
+    results = {}
+    for client, setting in zip(CLIENTS, ("client.id", "client_id"), strict=True):
+        bench.cluster.throttle(f"slow-{client}", _SLOW_BYTES_A_SECOND)
+        options = "--producer-config", f"{setting}=slow-{client}"
+        with bench.running(f"motamot {client}", options=options) as line:
+            line.send(records)
+            time.sleep(_SLOW_SECONDS)
+            line.processes[0].check_alive()
+            waiting = line.sent - sum(line.topics.ends(line.target).values())
+            if waiting < len(records) / 2:
+                raise RuntimeError("the quota did not hold the worker back")
+            results[client] = {
+                "waiting_megabytes": waiting * fmean(len(value) for _, value in records) / 1e6,
+                "peak_megabytes": line.processes[0].megabytes("VmHWM"),
+            }
+    return results
 
 
 def _both_languages(bench: Bench) -> list[tuple[bytes, bytes]]:

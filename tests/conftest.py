@@ -1,6 +1,7 @@
 """Fixtures for every test that needs Apache Kafka, and the rule that CI skips nothing."""
 
 import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,11 @@ from tests.kafka.broker import Cluster
 from tests.kafka.jars import Unavailable, kafka_jars
 from tests.kafka.topics import Topics
 from tests.stream.workers import Line
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -65,7 +65,7 @@ def _examples(pipeline: Pipeline, texts: Sequence[str], chance: random.Random) -
     Cuts and splices stand for the short posts and mixed languages that a corpus may lack.
     """
     asked = np.concatenate([pipeline.encode(part).doubtful for part in slices(texts)])
-    chosen = [texts[index] for index in np.flatnonzero(asked)]
+    chosen = [texts[index] for index in np.flatnonzero(asked).tolist()]
     chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_COURSE))
     folds, seed = np.zeros(len(chosen), np.int64), chance.getrandbits(32)
     return chosen and chosen + vary(chosen, [1] * len(chosen), folds, len(chosen) // 2, seed)[0]

@@ -96,7 +96,7 @@ class Cluster:
     def __init__(
         self, nodes=1, *, port=None, jvm=SMALL_JVM, settings=None, listeners=None, format_options=()
     ):
-        java = [
+        java = self._java = [
             "java",
             *jvm,
             "-Djava.net.preferIPv4Stack=true",
@@ -144,6 +144,15 @@ class Cluster:
     def kill(self):
         for node in self.nodes:
             node.kill()
+
+    def throttle(self, client_id, bytes_a_second):
+        """Give a client a quota for its writes."""
+        command = [
+            *(*self._java, "kafka.admin.ConfigCommand", "--bootstrap-server", self.servers),
+            *("--entity-type", "clients", "--entity-name", client_id),
+            *("--alter", "--add-config", f"producer_byte_rate={bytes_a_second}"),
+        ]
+        subprocess.run(command, check=True, capture_output=True)
 
     def _format(self):
         # The id goes after `=`, since it may begin with a dash.

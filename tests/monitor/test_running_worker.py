@@ -68,22 +68,23 @@ def test_watch_gives_the_terminal_back_and_lets_no_post_drive_it(kafka, topics):
     topics.send(topic, [json.dumps(result | fields).encode()])
     ours, theirs = pty.openpty()
     options = "--bootstrap-servers", kafka.servers, "--output-topic", topic, "--window", "900"
-    with subprocess.Popen(
+    watch = subprocess.Popen(
         [sys.executable, "-m", "worker", "watch", *options],
         stdin=theirs,
         stdout=theirs,
         env=os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "24"},
-    ) as watch:
-        os.close(theirs)
-        shown = b""
-        try:
-            while b"title" not in shown:
-                shown += os.read(ours, 65536)
-        finally:
-            watch.send_signal(signal.SIGINT)
+    )
+    os.close(theirs)
+    shown = b""
+    try:
+        while b"title" not in shown:
+            shown += os.read(ours, 65536)
+        watch.send_signal(signal.SIGINT)
         while b"\x1b[?25h" not in shown or b"\x1b[?1049l" not in shown:
             shown += os.read(ours, 65536)
-    os.close(ours)
-    assert watch.returncode == 0
+        assert watch.wait() == 0
+    finally:
+        watch.kill()
+        os.close(ours)
     assert b"\x1b]" not in shown
     assert shown.rindex(b"\x1b[?7h") > shown.rindex(b"\x1b[?7l")

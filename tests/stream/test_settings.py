@@ -4,7 +4,7 @@ import pytest
 
 from worker.errors import SettingsError
 from worker.stream.broker import LATEST
-from worker.stream.clients.kafka_python import _consumer_overrides
+from worker.stream.clients.kafka_python.common import consumer_overrides
 from worker.stream.connection import SASL_PASSWORD, ConnectionSettings
 from worker.stream.overrides import parse_overrides
 from worker.stream.replay import ReplaySettings
@@ -31,7 +31,7 @@ def test_a_setting_that_would_break_a_guarantee_is_refused(key):
 
 def test_other_settings_reach_kafka_python_with_their_types():
     pairs = "fetch_min_bytes = 10", "client_id=007", "exclude_internal_topics=false"
-    assert _consumer_overrides(ConnectionSettings(consumer_config=pairs)) == {
+    assert consumer_overrides(ConnectionSettings(consumer_config=pairs)) == {
         "fetch_min_bytes": 10,
         "client_id": "007",
         "exclude_internal_topics": False,
@@ -44,7 +44,7 @@ def test_other_settings_reach_kafka_python_with_their_types():
 )
 def test_a_setting_that_kafka_python_cannot_take_names_the_cause(pair, cause):
     with pytest.raises(SettingsError, match=cause):
-        _consumer_overrides(ConnectionSettings(consumer_config=(pair,)))
+        consumer_overrides(ConnectionSettings(consumer_config=(pair,)))
 
 
 def test_an_unknown_setting_is_wrong_usage_for_either_client(line):

@@ -98,7 +98,7 @@ class Transformer:
             for number in range(int(passes.max()))
             for batch in _shuffled_batches(pieces, np.flatnonzero(passes > number), random)
         ]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": self._thawed.parameters()},
             {"params": self._head.parameters(), "lr": HEAD_LEARNING_RATE},
         ]

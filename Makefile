@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 demo: $(VENV)/.serving
 	@$(BIN)/motamot demo
 
+# Two processes, since Kafka's tests mostly wait. One thread each, or torch's idle ones would spin.
 test: $(VENV)/.testing
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.testing
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Fetches Apache Kafka with Maven, once, into a cache outside the checkout."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -24,8 +25,17 @@ def kafka_jars():
     if not shutil.which("mvn"):
         raise Unavailable("fetching Apache Kafka needs Maven, and `mvn` is not on the PATH")
     cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
+        # Tests run in several processes, and Maven's own cache takes one writer at a time.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            _fetch(folder)
+    return folder
+
+
+def _fetch(folder):
     # Filled aside and renamed, so that an interrupted download is never taken for a whole one.
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         jars = Path(scratch, "jars")
         goal = ["dependency:copy-dependencies", f"-DoutputDirectory={jars}"]
         fetch = subprocess.run(
@@ -33,6 +43,4 @@ def kafka_jars():
         )
         if fetch.returncode:
             raise Unavailable(f"Maven could not fetch Apache Kafka:\n{fetch.stdout[-2000:]}")
-        if not folder.exists():
-            jars.rename(folder)
-    return folder
+        jars.rename(folder)

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,8 +21,9 @@ PIECE_SCALE = 0.3
 # Declining a post that the model could have labelled is the worse mistake.
 DECLINE_WEIGHT = 0.15
 # Chosen with one language held out of the examples, to decline most of it and little else.
-THRESHOLD = -0.6
+THRESHOLD = -0.9
 VOWEL_SHIFT = 0.35
+CROWDED_SHARE = 0.25
 _VOWEL = re.compile("[aeiouáéíóúèàäöü]")
 
 
@@ -39,8 +41,9 @@ def fit_gate(
         return chance.choice("aeiou") if chance.random() < VOWEL_SHIFT else vowel[0]
 
     cousins = [_VOWEL.sub(shift, text) for text in [*foreign, *foreign]]
+    own = [_examples(pipeline, texts, chance) for texts in courses]
     groups = [
-        [text for texts in courses for text in _examples(pipeline, texts, chance)],
+        [text for texts in own for text in (*texts, *_crowded(texts, chance))],
         _examples(pipeline, [*foreign, *cousins], chance),
     ]
     if not all(groups):
@@ -69,6 +72,19 @@ def _examples(pipeline: Pipeline, texts: Sequence[str], chance: random.Random) -
     chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_COURSE))
     folds, seed = np.zeros(len(chosen), np.int64), chance.getrandbits(32)
     return chosen and chosen + vary(chosen, [1] * len(chosen), folds, len(chosen) // 2, seed)[0]
+
+
+def _crowded(texts: Sequence[str], chance: random.Random) -> list[str]:
+    """Openings of posts, then rare words, since later posts are full of new names and hashtags."""
+    uses = Counter(word for text in texts for word in text.lower().split())
+    rare = [word for word, times in uses.items() if times == 1 and word.lstrip("#").isalpha()]
+
+    def crowd(text: str) -> str:
+        lengths = chance.choices((1, 2), (3, 2), k=chance.randint(1, 5))
+        coined = ["".join(chance.choices(rare, k=length)) for length in lengths]
+        return " ".join(text.split()[: chance.randint(1, 8)] + coined)
+
+    return rare and list(map(crowd, chance.sample(texts, int(len(texts) * CROWDED_SHARE))))
 
 
 def _id_features(pipeline: Pipeline) -> sparse.csr_matrix:

@@ -51,7 +51,7 @@ def bundled_plan(data: Path, cache: Path) -> Plan:
         teacher="FacebookAI/xlm-roberta-base",
         teacher_posts=16_000,
         balance=0.3,
-        variations=50_000,
+        variations=105_000,
     )
     romanised = Course(train=posts("bn-latin/train"), dev=posts("bn-latin/dev"), variations=60_000)
     english = Course(
@@ -62,11 +62,14 @@ def bundled_plan(data: Path, cache: Path) -> Plan:
         teacher_posts=19_000,
         # Its posts are only 15% negative, far fewer than a stream's.
         balance=1.0,
-        variations=25_000,
+        variations=70_000,
     )
     return Plan(
         courses=[bengali, romanised, english],
-        recipe=replace(RECIPES["default"], epochs=5),
+        # Words start from the teachers' vectors, so their own have less to learn.
+        recipe=replace(
+            RECIPES["default"], epochs=4, vector_learning_rate=6e-4, initial_spread=0.005
+        ),
         decline=texts("other-languages/train"),
         drills=drills(),
         cache=cache,

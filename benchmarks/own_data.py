@@ -77,7 +77,7 @@ def plain(data: Path, folder: Path) -> None:
 def fine_tuning(data: Path, folder: Path) -> None:
     """On labels that the bundled model never learnt from."""
     header("posts", "from nothing", "`--from default`")
-    # The sample's end: the bundled model read the first 50,000 posts, without their labels.
+    # The sample's second half: the bundled model read its first posts, without their labels.
     corpus = read_corpus([data / "en-sentiment140/train.jsonl"])
     unread = list(zip(corpus.texts, corpus.labels, strict=True))[50_000:]
     random.Random(0).shuffle(unread)

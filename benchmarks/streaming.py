@@ -62,6 +62,9 @@ def latency(bench: Bench) -> dict:
     contenders = [f"{program} {client}" for client in CLIENTS for program in ("motamot", "copy")]
     results: dict = {contender: defaultdict(lambda: defaultdict(int)) for contender in contenders}
     records = _both_languages(bench)
+    # Until Java has compiled the broker's path for small requests, it slows whoever goes first.
+    with bench.running("copy librdkafka") as line:
+        _send_at(line, 3_000, records)
     for _ in range(bench.passes):
         for contender, result in results.items():
             with bench.running(contender) as line:

@@ -64,14 +64,15 @@ def fasttext_scores(posts: Pairs, test: Pairs, folder: Path) -> str:
 
 def plain(data: Path, folder: Path) -> None:
     header("20,000 posts of", "seconds (of CPU)", "`motamot train`", "fastText")
-    for name, files in (
-        ("en-tweets", ["en-tweets/train"]),
-        ("bn-posts", ["bn-posts/train", "bn-extra/comments", "bn-extra/cricket-restaurant"]),
+    bengali = pairs(data, "bn-posts/train", "bn-extra/comments", "bn-extra/cricket-restaurant")
+    for name, posts, test in (
+        ("English", pairs(data, "en-tweets/train")[:20_000], pairs(data, "en-tweets/test")),
+        ("Bengali, on the rest", bengali[:20_000], bengali[20_000:]),
+        ("Bengali, on bn-posts", bengali[:20_000], pairs(data, "bn-posts/test")),
     ):
-        posts, test = pairs(data, *files)[:20_000], pairs(data, f"{name}/test")
         bundle, seconds, cpu = train(posts, folder)
         cost = f"{seconds:.0f} ({cpu:.0f})"
-        row(f"`{name}`", cost, judge(bundle, test), fasttext_scores(posts, test, folder))
+        row(name, cost, judge(bundle, test), fasttext_scores(posts, test, folder))
 
 
 def fine_tuning(data: Path, folder: Path) -> None:

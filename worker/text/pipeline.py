@@ -19,8 +19,8 @@ from worker.text.tokeniser import Tokeniser, Tokens
 
 # Raised whenever the same text and settings would give other inputs.
 TEXT_VERSION = 1
-# Small enough that a slice's arrays stay in the CPU's cache, whatever the size of the batch.
-CHARACTERS_A_SLICE = 65_536
+# Bounds the arrays to a few megabytes, whatever the batch. Smaller slices cost more a post.
+CHARACTERS_A_SLICE = 250_000
 # The share of a post's words past which their script decides for it.
 MUCH = 0.4
 

@@ -4,7 +4,10 @@ from html import escape
 
 from benchmarks.report import NAMES, middle
 
-_SHOWN = ("motamot librdkafka", "loop words", "loop subwords", "quix words", "quix subwords")
+_SHOWN = (
+    *("motamot librdkafka", "motamot kafka-python"),
+    *("loop words", "loop subwords", "quix words", "quix subwords"),
+)
 _PANELS = (
     ("bn", "Bengali", "accuracy", "accuracy"),
     ("en", "English", "macro_recall", "macro-recall"),

@@ -31,9 +31,10 @@ WORKLOADS = {
     "bn-full": "Bengali, full payload",
     "en-full": "English, full payload",
 }
-# Each is a contender, its peer, and how many times the peer's rate it should reach.
+# Each is a contender, its peer, and how many times the peer's rate it should reach, if any.
 TARGETS = (
     ("motamot librdkafka", "quix subwords", 3),
+    ("motamot kafka-python", "quix subwords", None),
     ("motamot librdkafka", "loop subwords", 2),
     ("motamot librdkafka", "quix words", 1),
     ("motamot librdkafka", "loop words", 1),
@@ -91,8 +92,10 @@ def _times(ratio: float, target: float) -> str:
     return f"{ratio:.0%}" if target < 1 else f"{ratio:.{1 if ratio >= 10 else 2}f}x"
 
 
-def _ratio_row(names: Row, ours: dict, theirs: dict, target: float) -> Row:
+def _ratio_row(names: Row, ours: dict, theirs: dict, target: float | None) -> Row:
     ratios = [middle(theirs[w]) / middle(ours[w]) if w in ours else None for w in WORKLOADS]
+    if target is None:
+        return [*names, "none", *(f"{ratio:.2f}x" for ratio in ratios)]
     cells = [_judged(_times(r, target), r >= target) if r else "" for r in ratios]
     return [*names, f"{target:.0%}" if target < 1 else f"{target}x", *cells]
 

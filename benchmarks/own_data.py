@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -51,13 +52,19 @@ def train(posts: Pairs, folder: Path, *options: object) -> tuple[Path, float, fl
     return out, time.monotonic() - start, sum(os.times()[2:4]) - before
 
 
-def fasttext_scores(posts: Pairs, test: Pairs, folder: Path) -> str:
-    """The best on the test itself of a few settings, which can only flatter it."""
+def fasttext_models(posts: Pairs, folder: Path) -> list[Any]:
     texts, labels = zip(*posts, strict=True)
-    tried = []
-    for kind, repeats in (("subwords", 1), ("subwords", 3), ("words", 1), ("words", 3)):
-        model = train_fasttext(kind, texts * repeats, labels * repeats, folder)
-        given, _ = model.predict([prepared(text) for text, _ in test])
+    return [
+        train_fasttext(kind, texts * repeats, labels * repeats, folder)
+        for kind, repeats in (("subwords", 1), ("subwords", 3), ("words", 1), ("words", 3))
+    ]
+
+
+def best_fasttext(models: Sequence[Any], test: Pairs) -> str:
+    """The best on the test itself, which can only flatter it."""
+    texts, tried = [prepared(text) for text, _ in test], []
+    for model in models:
+        given, _ = model.predict(texts)
         tried.append(scores([label.removeprefix("__label__") for (label,) in given], test))
     return max(tried)
 
@@ -65,14 +72,18 @@ def fasttext_scores(posts: Pairs, test: Pairs, folder: Path) -> str:
 def plain(data: Path, folder: Path) -> None:
     header("20,000 posts of", "seconds (of CPU)", "`motamot train`", "fastText")
     bengali = pairs(data, "bn-posts/train", "bn-extra/comments", "bn-extra/cricket-restaurant")
-    for name, posts, test in (
-        ("English", pairs(data, "en-tweets/train")[:20_000], pairs(data, "en-tweets/test")),
-        ("Bengali, on the rest", bengali[:20_000], bengali[20_000:]),
-        ("Bengali, on bn-posts", bengali[:20_000], pairs(data, "bn-posts/test")),
+    bengali_tests = {
+        "Bengali, on the rest": bengali[20_000:],
+        "Bengali, on bn-posts": pairs(data, "bn-posts/test"),
+    }
+    for posts, tests in (
+        (pairs(data, "en-tweets/train")[:20_000], {"English": pairs(data, "en-tweets/test")}),
+        (bengali[:20_000], bengali_tests),
     ):
         bundle, seconds, cpu = train(posts, folder)
-        cost = f"{seconds:.0f} ({cpu:.0f})"
-        row(name, cost, judge(bundle, test), fasttext_scores(posts, test, folder))
+        cost, peers = f"{seconds:.0f} ({cpu:.0f})", fasttext_models(posts, folder)
+        for name, test in tests.items():
+            row(name, cost, judge(bundle, test), best_fasttext(peers, test))
 
 
 def fine_tuning(data: Path, folder: Path) -> None:

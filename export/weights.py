@@ -19,7 +19,7 @@ Array = NDArray[Any]
 ZERO = 128
 _VECTOR_STEPS = 127
 # Seven bits: CPUs without VNNI add two products in 16 bits, which eight would overflow.
-_WEIGHT_STEPS = 63
+WEIGHT_STEPS = 63
 
 
 def _step(values: Array, axis: int | tuple[int, ...], steps: int) -> Array:
@@ -36,9 +36,9 @@ def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
     pooled_step = _step(ceilings[None], 0, 255)
     filter_step, sum_step = np.split(pooled_step, [network.convolution.out_channels])
     kernel = network.kernel().detach().numpy() * word_step[:, None] / filter_step[:, None, None]
-    kernel_step = _step(kernel, (1, 2), _WEIGHT_STEPS)
+    kernel_step = _step(kernel, (1, 2), WEIGHT_STEPS)
     hidden = state["hidden.weight"].T * pooled_step[:, None]
-    hidden_step = _step(hidden, 0, _WEIGHT_STEPS)
+    hidden_step = _step(hidden, 0, WEIGHT_STEPS)
     return {
         "words": (np.rint(words / word_step) + ZERO).astype(np.uint8),
         "word_step": word_step,

@@ -1,9 +1,9 @@
 import pytest
 from click.testing import CliRunner
-from transformers import BertConfig, BertModel, BertTokenizer
 
 from tests.bundles import renamed_copy
 from tests.training.corpora import THINGS, TIMES, WORDS, accuracy, posts, write
+from tests.training.teachers import tiny_bert
 from training.course import Posts
 from training.teaching.transformer import Transformer
 from worker import Classifier
@@ -47,14 +47,7 @@ def test_fine_tuning_learns_new_words_and_keeps_the_old_ones_and_the_licence(tmp
 
 
 def test_a_teacher_is_fine_tuned_once_and_then_recalled(tmp_path, monkeypatch):
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *THINGS, *WORDS["positive"]]
-    BertTokenizer(vocab={word: id_ for id_, word in enumerate(words)}).save_pretrained(
-        tmp_path / "bert"
-    )
-    shape = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(words), intermediate_size=16, **shape)).save_pretrained(
-        tmp_path / "bert"
-    )
+    tiny_bert(tmp_path / "bert", [*THINGS, *WORDS["positive"]], layers=3)
     options = [
         *("--teacher", tmp_path / "bert", "--teacher-cache", tmp_path / "cache"),
         *("--teacher-posts", 70, "--unlabelled", write(tmp_path / "more.jsonl", posts(60, seed=5))),

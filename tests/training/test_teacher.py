@@ -1,7 +1,7 @@
 import numpy as np
 import torch
-from transformers import BertConfig, BertModel, BertTokenizer
 
+from tests.training.teachers import tiny_bert
 from training.teaching.integers import quantise
 from training.teaching.transformer import Transformer
 
@@ -19,13 +19,8 @@ def test_an_integer_layer_is_close_to_its_original_despite_a_few_huge_channels()
 
 
 def test_a_fine_tuned_transformer_still_knows_its_labels_once_saved_and_loaded(tmp_path):
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "so", "bad", "good"]
-    BertTokenizer(vocab={word: id_ for id_, word in enumerate(words)}).save_pretrained(tmp_path)
     torch.manual_seed(0)
-    shape = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(words), intermediate_size=16, **shape)).save_pretrained(
-        tmp_path
-    )
+    tiny_bert(tmp_path, ["so", "bad", "good"], layers=4)
     texts, numbers = ["so bad", "so good", "bad", "good"] * 6, np.array([0, 1] * 12)
     learner = Transformer(str(tmp_path), 2, texts)
     learner.fit(texts, numbers, np.full(len(texts), 40), seed=0, report=lambda *_: None)

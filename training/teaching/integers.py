@@ -7,9 +7,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from export.graph import IR_VERSION, OPSET
+from export.weights import WEIGHT_STEPS
 
-# Seven bits: without VNNI, sums of full 8-bit products saturate.
-_LARGEST_WEIGHT = 63
 _TINY = 1e-6
 
 
@@ -35,7 +34,7 @@ def _integer_forward(
     layer: torch.nn.Linear, sample: torch.Tensor
 ) -> Callable[[torch.Tensor], torch.Tensor]:
     # A few input channels are far larger than the rest, and would take all the steps of a byte.
-    # So each is centred, and half of its spread moves into the weights (Xiao et al. 2023).
+    # So each is centred, and half of its spread moves into the weights.
     centre = sample.mean(0)
     spread = (sample - centre).abs().amax(0) + _TINY
     scale = (spread.clamp(min=spread.mean() / 2) / (layer.weight.abs().amax(0) + _TINY)).sqrt()
@@ -53,7 +52,7 @@ def _integer_forward(
 
 
 def _integer_product(weights: torch.Tensor) -> onnxruntime.InferenceSession:
-    steps = (weights.abs().amax(0) + _TINY) / _LARGEST_WEIGHT
+    steps = (weights.abs().amax(0) + _TINY) / WEIGHT_STEPS
     constants = {"weights": (weights / steps).round().to(torch.int8), "steps": steps}
     node = helper.make_node(
         "DynamicQuantizeMatMul", ["values", *constants], ["product"], domain="com.microsoft"

@@ -16,6 +16,8 @@ ABORT_SECONDS = 2
 WRITE_SECONDS = 30
 # Readers of the output wait this long behind the transaction of a worker that was killed.
 TRANSACTION_MS = 20_000
+# Each transaction is first turned away while the one before it is being closed.
+TRANSACTION_RETRY_MS = 10
 
 
 def heartbeat_ms(group: Group) -> int:

@@ -49,8 +49,7 @@ class Producer:
             config |= {
                 "transactional_id": transactional_id,
                 "transaction_timeout_ms": tuning.TRANSACTION_MS,
-                # Each transaction is first turned away while the one before it is being closed.
-                "retry_backoff_ms": 10,
+                "retry_backoff_ms": tuning.TRANSACTION_RETRY_MS,
             }
         with trying_to("start the producer"):
             config |= producer_overrides(connection)

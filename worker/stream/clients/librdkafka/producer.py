@@ -58,8 +58,7 @@ class Producer:
             config |= {
                 "transactional.id": transactional_id,
                 "transaction.timeout.ms": tuning.TRANSACTION_MS,
-                # Each transaction is first turned away while the one before it is being closed.
-                "retry.backoff.ms": 10,
+                "retry.backoff.ms": tuning.TRANSACTION_RETRY_MS,
             }
         else:
             config["message.timeout.ms"] = tuning.WRITE_SECONDS * 1000

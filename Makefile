@@ -16,6 +16,7 @@ lint: $(VENV)/.testing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 broker: $(VENV)/.serving
 	$(BIN)/python -m tests.kafka.broker
@@ -27,7 +28,7 @@ bench: $(VENV)/.benchmarks
 	$(BIN)/python -m benchmarks --data $(DATA) $(ARGS)
 
 model: $(VENV)/.testing
-	$(BIN)/python -m training.bundled $(DATA) $(ARGS)
+	$(BIN)/python -m motamot_training.bundled $(DATA) $(ARGS)
 
 docs: $(VENV)/.serving
 	$(BIN)/python -m docs.generate

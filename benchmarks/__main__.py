@@ -15,7 +15,7 @@ from benchmarks import offline, report, streaming
 from benchmarks.bench import Bench
 from benchmarks.chart import draw_chart
 from benchmarks.processes import CORES, ROOT, leave_the_last_core_free
-from worker import Classifier
+from motamot import Classifier
 
 PARTS = {
     part.__name__.replace("_", "-"): part

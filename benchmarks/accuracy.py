@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from training.corpus import read_columns, read_corpus, read_texts
-from training.evaluation.scores import DECLINED, Confusion, calibration_error
-from worker import Classifier
-from worker.model.bands import SIDES
-from worker.model.predictions import LABELS, STRENGTHS, Prediction
+from motamot import Classifier
+from motamot.files.corpus import read_columns, read_corpus, read_texts
+from motamot.model.bands import SIDES
+from motamot.model.predictions import LABELS, STRENGTHS, Prediction
+from motamot.reports.evaluation.scores import DECLINED, Confusion, calibration_error
 
 LABELLED = ("bn-posts", "en-tweets", "bn-latin", "bn-sail")
 GRADED = ("graded/en-test", "graded/bn-test")

@@ -27,7 +27,7 @@ def _timed(work: Callable[[list[str]], object]) -> Timer:
 
 
 def classify() -> Timer:
-    from worker import Classifier
+    from motamot import Classifier
 
     return _timed(Classifier.load().classify)
 
@@ -41,8 +41,8 @@ def fasttext(model: str) -> Timer:
 
 def stages() -> Timer:
     """Takes records instead of texts."""
-    from worker import Classifier
-    from worker.posts.labeller import Labeller, PostSettings
+    from motamot import Classifier
+    from motamot.labeller import Labeller, PostSettings
 
     classifier, labeller = Classifier.load(), Labeller(PostSettings())
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from benchmarks.bench import Bench
 from benchmarks.processes import MOTAMOT, run
 from benchmarks.workloads import LANGUAGES
-from training.corpus import read_corpus
+from motamot.files.corpus import read_corpus
 
 FORMATS = ("jsonl", "csv", "parquet")
 _TRAIN_POSTS = 2_000

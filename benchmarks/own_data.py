@@ -16,10 +16,10 @@ import click
 from benchmarks.accuracy import header, row
 from benchmarks.peer_models import train_fasttext
 from benchmarks.peers.records import prepared
-from training.corpus import read_corpus
-from training.evaluation.scores import accuracy, macro_recall
-from worker import Classifier
-from worker.model.predictions import LABELS
+from motamot import Classifier
+from motamot.files.corpus import read_corpus
+from motamot.model.predictions import LABELS
+from motamot.reports.evaluation.scores import accuracy, macro_recall
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -46,7 +46,7 @@ def train(posts: Pairs, folder: Path, *options: object) -> tuple[Path, float, fl
     """The bundle that the command writes, and its seconds on the clock and of CPU."""
     file, out = folder / "posts.jsonl", folder / "bundle"
     file.write_text("".join(json.dumps({"text": a, "label": b}) + "\n" for a, b in posts))
-    command = [sys.executable, "-m", "worker", "train", file, "--out", out, *options]
+    command = [sys.executable, "-m", "motamot", "train", file, "--out", out, *options]
     start, before = time.monotonic(), sum(os.times()[2:4])
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return out, time.monotonic() - start, sum(os.times()[2:4]) - before

@@ -11,16 +11,16 @@ import click
 import msgspec
 import numpy as np
 
-from training.corpus import Corpus, read_corpus
-from training.course import Posts
-from training.evaluation.answers import class_numbers
-from training.evaluation.tables import Table
-from training.papers import comparison
-from training.papers.comparison import Run
-from training.papers.names import SystemName
-from training.papers.systems import SYSTEMS, Trial
-from training.papers.translation import Dictionary
-from training.word_lists import read_lexicon
+from motamot.files.corpus import Corpus, read_corpus
+from motamot.reports.evaluation.answers import class_numbers
+from motamot.reports.evaluation.tables import Table
+from motamot_training.data.dataset import Posts
+from motamot_training.data.word_lists import read_lexicon
+from motamot_training.papers import comparison
+from motamot_training.papers.comparison import Run
+from motamot_training.papers.names import SystemName
+from motamot_training.papers.systems import SYSTEMS, Trial
+from motamot_training.papers.translation import Dictionary
 
 LINEAR: tuple[SystemName, ...] = (
     "majority",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers.records import prepared
-from training.corpus import read_corpus
+from motamot.files.corpus import read_corpus
 
 # Chosen on the dev sets: these were both more accurate and faster than wider or longer ones.
 _FASTTEXT = {"dim": 16, "minCount": 2, "thread": 1, "verbose": 0}

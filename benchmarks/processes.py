@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
-MOTAMOT = (sys.executable, "-m", "worker")
+MOTAMOT = (sys.executable, "-m", "motamot")
 CORES = sorted(os.sched_getaffinity(0))
 _ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("MOTAMOT_")},

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, cycle
 from pathlib import Path
 
-from training.corpus import read_corpus, read_texts
+from motamot.files.corpus import read_corpus, read_texts
 
 LANGUAGES = ("bn", "en")
 _TESTS = {"bn": "bn-posts/test", "en": "en-tweets/test"}

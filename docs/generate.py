@@ -1,6 +1,5 @@
 """`python -m docs.generate` writes the files that follow from a declaration elsewhere."""
 
-import importlib
 import inspect
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from worker.cli.main import COMMANDS
-from worker.monitor.catalogue import CATALOGUE, Metric
+from motamot.cli.main import COMMANDS, load_command
+from motamot.monitoring.catalogue import CATALOGUE, Metric
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "Written by `make docs` from {}. Change that, not this."
@@ -46,7 +45,9 @@ spec:
 def generated() -> dict[Path, str]:
     return {
         ROOT / "docs/settings.md": _page(SETTINGS, "the commands' declarations", _settings()),
-        ROOT / "docs/metrics.md": _page(METRICS, "worker/monitor/catalogue.py", [_metrics()]),
+        ROOT / "docs/metrics.md": _page(
+            METRICS, "worker/motamot/monitoring/catalogue.py", [_metrics()]
+        ),
         ROOT / "deploy/kubernetes/prometheus-rule.yaml": _prometheus_rule(),
     }
 
@@ -69,7 +70,7 @@ def _code(values: Iterable[object]) -> str:
 def _settings() -> Iterable[str]:
     described: dict[tuple[str, ...], str] = {}
     for name in COMMANDS:
-        command = importlib.import_module(f"worker.cli.{name}").command
+        command = load_command(name)
         context = click.Context(command, info_name=name)
         yield f"## {name}"
         yield f"```\nmotamot {name} {' '.join(command.collect_usage_pieces(context))}\n```"

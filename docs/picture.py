@@ -25,7 +25,7 @@ def drawn(line: Text, y: int) -> str:
 
 
 def main() -> None:
-    command = [sys.executable, "-m", "worker", "demo"]
+    command = [sys.executable, "-m", "motamot", "demo"]
     colours = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color"}
     table = subprocess.check_output(command, env=colours, encoding="utf-8")
     lines = Text.from_ansi(f"$ make demo\n{table.rstrip()}").split()

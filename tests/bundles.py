@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from worker.model.bundle import DEFAULT_BUNDLE, MANIFEST
+from motamot.model.bundle import DEFAULT_BUNDLE, MANIFEST
 
 
 def edit_manifest(folder, **changes):

@@ -9,7 +9,7 @@ import pytest
 from tests.kafka.broker import Cluster
 from tests.kafka.jars import Unavailable, kafka_jars
 from tests.kafka.topics import Topics
-from tests.stream.workers import Line
+from tests.service.workers import Line
 
 
 def pytest_configure():

@@ -7,7 +7,7 @@ import time
 
 from tests.kafka.topics import Record
 from tests.kafka.waiting import wait_for
-from tests.stream.workers import TEXTS
+from tests.service.workers import TEXTS
 
 WORKERS, PARTITIONS, KEYS = 3, 6, 1000
 BAD = (b'{"id":"%d","text":"cut o', b"\xff\xfe %d", b'{"body":"post %d"}')

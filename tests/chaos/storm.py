@@ -11,7 +11,7 @@ from tests.chaos.crew import FEED_SECONDS, Crew
 from tests.kafka.broker import Cluster
 from tests.kafka.topics import Topics
 from tests.kafka.waiting import wait_for
-from tests.stream.workers import Line
+from tests.service.workers import Line
 
 WORKER_FAULTS = ("kill_worker", "freeze_worker", "add_worker", "remove_worker")
 # The first six hold every kind. Brokers fail less often, since each restart takes a while.

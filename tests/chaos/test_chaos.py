@@ -10,7 +10,7 @@ from tests.chaos.audit import Findings, audit, audit_line
 from tests.chaos.crew import record
 from tests.chaos.storm import ROUND, schedule, storm
 from tests.kafka.topics import Record
-from tests.stream.saboteur import HOLDING
+from tests.service.saboteur import HOLDING
 
 
 @pytest.mark.timeout(900)

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.deploy.programs import DEPLOY, ROOT, output
 from tests.kafka.broker import HOST, free_port
 from tests.kafka.waiting import wait_for
-from tests.monitor.scraping import get
+from tests.monitoring.scraping import get
 
 
 def instructions():

@@ -12,7 +12,7 @@ import yaml
 from tests.deploy.image import Container
 from tests.deploy.programs import DEPLOY, find
 from tests.kafka.broker import HOST, free_port
-from tests.monitor.scraping import get
+from tests.monitoring.scraping import get
 
 
 class Prometheus(Container):

@@ -2,8 +2,8 @@ import re
 
 import yaml
 
+from motamot.monitoring.catalogue import CATALOGUE
 from tests.deploy.programs import DEPLOY, ROOT, find, output
-from worker.monitor.catalogue import CATALOGUE
 
 FOLDER = DEPLOY / "prometheus"
 (GROUP,) = yaml.safe_load((FOLDER / "alerts.yml").read_text())["groups"]

@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from motamot.monitoring.settings import MonitorSettings
+from motamot.service.settings import OUTPUT_TOPIC, StreamSettings
 from tests.bundles import renamed_copy
 from tests.deploy.programs import DEPLOY, ROOT, find, output
 from tests.deploy.prometheus import prometheus
 from tests.kafka.waiting import wait_for
-from tests.monitor.releases import point
-from tests.monitor.scraping import Scrape, get
-from worker.monitor.settings import MonitorSettings
-from worker.stream.settings import OUTPUT_TOPIC, StreamSettings
+from tests.monitoring.releases import point
+from tests.monitoring.scraping import Scrape, get
 
 PORT = MonitorSettings().metrics_port
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/motamot.json").read_text())

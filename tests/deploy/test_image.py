@@ -1,8 +1,8 @@
 import json
 import re
 
+from motamot.monitoring.settings import MonitorSettings
 from tests.deploy.image import instructions
-from worker.monitor.settings import MonitorSettings
 
 
 def test_the_install_steps_give_a_working_command_without_the_training_libraries(image):

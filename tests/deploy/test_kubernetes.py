@@ -4,17 +4,17 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from motamot.cli.run import command as run
+from motamot.monitoring.settings import MonitorSettings
+from motamot.service.settings import DEAD_LETTER_TOPIC, INPUT_TOPIC, OUTPUT_TOPIC, StreamSettings
 from tests.bundles import renamed_copy
 from tests.deploy.programs import DEPLOY, ROOT, find, output
 from tests.kafka.secured import PASSWORDS, secured_cluster
 from tests.kafka.topics import Topics
 from tests.kafka.waiting import wait_for
-from tests.monitor.releases import point
-from tests.monitor.scraping import Scrape
-from tests.stream.workers import posts
-from worker.cli.run import command as run
-from worker.monitor.settings import MonitorSettings
-from worker.stream.settings import DEAD_LETTER_TOPIC, INPUT_TOPIC, OUTPUT_TOPIC, StreamSettings
+from tests.monitoring.releases import point
+from tests.monitoring.scraping import Scrape
+from tests.service.workers import posts
 
 COMPONENTS = ("own-model", "sasl", "subjects")
 BUILT_IN = ("v1", "apps/v1", "policy/v1")

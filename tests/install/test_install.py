@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.kafka.topics import Record
-from tests.stream.workers import ROOT, Line
+from tests.service.workers import ROOT, Line
 
 PACKAGED = ["worker", "export", "training"]
 BESIDE_THEM = ["pyproject.toml", "README.md", "LICENSE", ".gitignore"]
@@ -54,7 +54,7 @@ def motamot(request, elsewhere):
 
 
 def test_it_brings_no_training_library_and_uses_nothing_of_the_checkout(motamot, elsewhere):
-    names = [*TRAINING_LIBRARIES, "worker"]
+    names = [*TRAINING_LIBRARIES, "motamot"]
     script = (
         f"from importlib.util import find_spec as f\nfor n in {names}: print(f(n) and f(n).origin)"
     )

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from training.bundled.drills import drills
-from worker import Classifier
+from motamot import Classifier
+from motamot_training.bundled.drills import drills
 
 CLASSIFIER = Classifier.load()
 with (Path(__file__).parent / "behaviour.tsv").open(encoding="utf-8") as file:

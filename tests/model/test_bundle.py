@@ -3,10 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.bundles import edit_manifest, renamed_copy
-from worker import Classifier
-from worker.errors import BundleError
-from worker.model.bundle import (
+from motamot import Classifier
+from motamot.errors import BundleError
+from motamot.model.bundle import (
     DEFAULT_BUNDLE,
     GRAPH,
     LEXICON,
@@ -15,7 +14,8 @@ from worker.model.bundle import (
     VOCABULARY,
     checksum,
 )
-from worker.model.manifest import FORMAT_VERSION
+from motamot.model.manifest import FORMAT_VERSION
+from tests.bundles import edit_manifest, renamed_copy
 
 FORMATS = Path(__file__).parent / "formats"
 

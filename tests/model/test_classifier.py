@@ -8,12 +8,12 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from worker import Classifier
-from worker.cli.main import motamot
-from worker.errors import MotamotError
-from worker.model.bands import Grader
-from worker.model.explanation import MOST_TOKENS, explain
-from worker.model.predictions import GRADES, LABELS
+from motamot import Classifier
+from motamot.cli.main import motamot
+from motamot.errors import MotamotError
+from motamot.model.bands import Grader
+from motamot.model.explanation import MOST_TOKENS, explain
+from motamot.model.predictions import GRADES, LABELS
 
 CLASSIFIER = Classifier.load()
 WORDS = ["good", "not", "awful", "ভালো", "না", "খারাপ", "zzxq", "ঝঞ্ঝঞ", "😡", ":)", "\0", ".", "\ud83d"]
@@ -76,7 +76,7 @@ def test_strength_is_measured_toward_the_labels_side(label, score, strength):
 
 def test_serving_imports_no_training_library():
     program = (
-        "import sys; from worker import Classifier; Classifier.load().classify(['good']);"
+        "import sys; from motamot import Classifier; Classifier.load().classify(['good']);"
         "print([name for name in ('torch', 'sklearn', 'onnx', 'scipy') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

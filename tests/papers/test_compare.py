@@ -4,13 +4,13 @@ import random
 import pytest
 from click.testing import CliRunner
 
-from training.course import Posts
-from training.papers import comparison
-from training.papers.bags import Bags
-from training.papers.systems import SYSTEMS, Trial
-from worker.cli.compare import command
-from worker.errors import MotamotError, SettingsError
-from worker.text.pipeline import TextSettings
+from motamot.errors import MotamotError, SettingsError
+from motamot.text.pipeline import TextSettings
+from motamot_training.cli.compare import command
+from motamot_training.data.dataset import Posts
+from motamot_training.papers import comparison
+from motamot_training.papers.bags import Bags
+from motamot_training.papers.systems import SYSTEMS, Trial
 
 THINGS = ["ফোন", "বই", "গান", "খেলা", "খাবার", "দোকান", "ছবি", "বাস", "আজ", "কাল", "এই", "সেই"]
 CUES = {"positive": ["ভালো", "দারুণ"], "negative": ["খারাপ", "বাজে"], "neutral": ["সাধারণ"]}

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import expit, log_softmax
 
-from training.papers.dbn import Dbn, DbnSettings
+from motamot_training.papers.dbn import Dbn, DbnSettings
 
 SMALL = DbnSettings(layers=(30, 10, 10), max_epochs=400)
 

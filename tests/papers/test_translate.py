@@ -3,10 +3,10 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from training.corpus import Corpus, read_corpus
-from training.papers.translation import Dictionary
-from worker.cli.translate import command
-from worker.errors import MotamotError, SettingsError
+from motamot.errors import MotamotError, SettingsError
+from motamot.files.corpus import Corpus, read_corpus
+from motamot_training.cli.translate import command
+from motamot_training.papers.translation import Dictionary
 
 ENTRIES = "good,ভালো\nnot,না\nice,বরফ\nice cream,আইসক্রিম\nlove,পছন্দ করা\nstop,থামা\nhappy,খুশি\n"
 

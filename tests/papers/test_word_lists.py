@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from training.word_lists import read_lexicon
-from worker.errors import MotamotError
+from motamot.errors import MotamotError
+from motamot_training.data.word_lists import read_lexicon
 
 EXPECTED = {"ভালো": "positive", "well done": "positive", "awful": "negative"}
 

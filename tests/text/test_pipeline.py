@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from worker.errors import MotamotError
-from worker.text.glossary import RESERVED, WordLists
-from worker.text.limits import MAX_POST_CHARACTERS
-from worker.text.pipeline import CHARACTERS_A_SLICE, Pipeline, TextSettings, slices
+from motamot.errors import MotamotError
+from motamot.text.limits import MAX_POST_CHARACTERS
+from motamot.text.pipeline import CHARACTERS_A_SLICE, Pipeline, TextSettings, slices
+from motamot.text.token_table import RESERVED, WordLists
 
 LISTS = WordLists(
     vocabulary=["good", "not", "is", "so", "ভালো", "না", ".", "😀"],

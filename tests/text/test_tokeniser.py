@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from worker.text.hashing import HashIndex
-from worker.text.tokeniser import EMOTICONS, Tokeniser
+from motamot.text.hashing import HashIndex
+from motamot.text.tokeniser import EMOTICONS, Tokeniser
 
 TOKENISER = Tokeniser()
 AWKWARD = ["\0", " ", "\n", ":", ")", "-", "_", "'", "&", "#0;", "&#0;", "amp;", "@", "http://"]

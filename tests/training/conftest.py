@@ -1,10 +1,10 @@
 import pytest
 
+from motamot_training.data.dataset import Dataset
+from motamot_training.fit.plan import Plan, train
 from tests.training.corpora import TINY, posts
-from training.course import Course
-from training.fit import Plan, train
 
 
 @pytest.fixture(scope="session")
 def checkpoint():
-    return train(Plan(courses=[Course(train=posts(200))], recipe=TINY))
+    return train(Plan(courses=[Dataset(train=posts(200))], recipe=TINY))

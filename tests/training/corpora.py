@@ -4,10 +4,10 @@ import json
 import random
 from dataclasses import replace
 
-from export.network import Shape
-from training.course import Posts
-from training.recipes import RECIPES
-from worker.text.pipeline import TextSettings
+from motamot.text.pipeline import TextSettings
+from motamot_export.network import Shape
+from motamot_training.data.dataset import Posts
+from motamot_training.fit.recipes import RECIPES
 
 THINGS = ["soup", "bus", "film", "room", "song", "shop", "খাবার", "গান", "বাস", "দোকান"]
 TIMES = ["today", "again", "tonight", "here", "lately", "then", "আজ", "আবার", "এখন", "কাল"]

@@ -1,14 +1,14 @@
 import pytest
 from click.testing import CliRunner
 
+from motamot import Classifier
+from motamot.cli.main import motamot
+from motamot.errors import MotamotError, SettingsError
+from motamot_training.data.dataset import Posts
+from motamot_training.distil.transformer import Transformer
 from tests.bundles import renamed_copy
 from tests.training.corpora import THINGS, TIMES, WORDS, accuracy, posts, write
 from tests.training.teachers import tiny_bert
-from training.course import Posts
-from training.teaching.transformer import Transformer
-from worker import Classifier
-from worker.cli.main import motamot
-from worker.errors import MotamotError, SettingsError
 
 
 def train(corpus, folder, *options):

@@ -5,16 +5,16 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from export import bundling
-from export.bundling import make_bundle
-from export.checkpoint import CHECKPOINT_VERSION, Checkpoint
-from export.folder import write_bundle
-from export.graph import read_network
+from motamot import Classifier
+from motamot.cli.main import motamot
+from motamot.errors import BundleError, MotamotError, SettingsError
+from motamot.model.bundle import Bundle
+from motamot_export import bundling
+from motamot_export.bundling import make_bundle
+from motamot_export.checkpoint import CHECKPOINT_VERSION, Checkpoint
+from motamot_export.folder import write_bundle
+from motamot_export.graph import read_network
 from tests.training.corpora import accuracy, posts
-from worker import Classifier
-from worker.cli.main import motamot
-from worker.errors import BundleError, MotamotError, SettingsError
-from worker.model.bundle import Bundle
 
 UNSEEN = [*posts(50, seed=7).texts, "not lovely, zzxq 😡", "", "খাবারগুলো দারুণ না"]
 

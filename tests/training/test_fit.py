@@ -5,18 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from export.bundling import make_bundle
+from motamot import Classifier
+from motamot.errors import MotamotError
+from motamot.model.predictions import LABELS
+from motamot.text.pipeline import Pipeline, TextSettings
+from motamot.text.token_table import WordLists
+from motamot_export.bundling import make_bundle
+from motamot_training.data.dataset import Dataset, Posts, prepare
+from motamot_training.data.lexicon import FOLDS, induce
+from motamot_training.fit.plan import Plan, train
+from motamot_training.fit.recipes import RECIPES
+from motamot_training.progress import Progress
 from tests.training.corpora import THINGS, TINY, accuracy, posts
-from training.course import Course, Posts, prepare
-from training.fit import Plan, train
-from training.lexicon import FOLDS, induce
-from training.progress import Progress
-from training.recipes import RECIPES
-from worker import Classifier
-from worker.errors import MotamotError
-from worker.model.predictions import LABELS
-from worker.text.glossary import WordLists
-from worker.text.pipeline import Pipeline, TextSettings
 
 
 class Notes(Progress):
@@ -44,20 +44,20 @@ def test_a_model_learns_its_corpus_and_the_emoji_that_it_lacks(checkpoint):
 
 
 def test_the_seed_decides_the_bundle(checkpoint):
-    course = Course(train=posts(200))
+    course = Dataset(train=posts(200))
     assert fit(course).version == make_bundle(checkpoint).version != fit(course, seed=1).version
 
 
 @pytest.mark.parametrize("labels", [("negative", "positive"), ("negative", "neutral")])
 def test_two_labels_are_enough(labels):
-    classifier = fit(Course(train=posts(150, labels)))
+    classifier = fit(Dataset(train=posts(150, labels)))
     assert classifier.manifest.labels == labels
     assert accuracy(classifier, posts(100, labels, seed=1)) > 0.95
 
 
 def test_the_papers_cnn_exports_and_serves_with_its_tags():
     recipe = replace(RECIPES["paper-cnn"], epochs=4)
-    classifier = fit(Course(train=posts(300)), recipe=recipe, lexicon={"Delightful": "positive"})
+    classifier = fit(Dataset(train=posts(300)), recipe=recipe, lexicon={"Delightful": "positive"})
     texts = [*posts(40, seed=2).texts, "lovely", "", "zzxq"]
     assert classifier.classify(texts) == [classifier.classify([text])[0] for text in texts]
     assert accuracy(classifier, posts(100, seed=1)) > 0.9
@@ -72,7 +72,7 @@ def test_without_examples_only_unseen_scripts_are_declined(checkpoint):
 def test_examples_teach_a_language_to_decline():
     verbs, ends = ["est", "était", "sera", "semble"], ["en retard", "très beau", "trop cher"]
     french = [f"le {a} {b} {c}" for a in ["train", "repas", "film"] for b in verbs for c in ends]
-    classifier = fit(Course(train=posts(200)), decline=french)
+    classifier = fit(Dataset(train=posts(200)), decline=french)
     results = classifier.classify(["le voyage était trop cher", "ঝঞ্ঝাট ঢেঁকি ফ্যাসাদ"])
     assert [result.reason for result in results] == ["unsupported_language", None]
     assert accuracy(classifier, posts(100, seed=1)) > 0.95
@@ -81,7 +81,7 @@ def test_examples_teach_a_language_to_decline():
 def test_training_stops_when_the_dev_set_stops_improving():
     corpus, notes = posts(400), Notes()
     noise = Posts(corpus.texts, list(np.random.default_rng(0).choice(LABELS, 400)))
-    fit(Course(train=noise), notes, recipe=replace(TINY, extras=False, epochs=50))
+    fit(Dataset(train=noise), notes, recipe=replace(TINY, extras=False, epochs=50))
     assert "epoch 3:" in notes.text
     assert "epoch 25:" not in notes.text
 
@@ -91,7 +91,7 @@ def test_duplicates_across_splits_are_dropped_and_reported():
     dev = Posts(
         [f"@example {t.upper()} https://example.org" for t in corpus.texts[:20]], corpus.labels[:20]
     )
-    course = prepare(Course(train=corpus, dev=dev, unlabelled=corpus.texts[:20]), 0, notes.note)
+    course = prepare(Dataset(train=corpus, dev=dev, unlabelled=corpus.texts[:20]), 0, notes.note)
     assert (course.train.texts, course.unlabelled) == (corpus.texts[20:], [])
     assert "dropped 20 of 100 training posts" in notes.text
 
@@ -100,7 +100,7 @@ def test_duplicates_across_splits_are_dropped_and_reported():
 @given(st.integers(60, 300), st.integers(0, 1000))
 def test_the_held_out_set_has_every_label_and_no_training_post(count, seed):
     corpus = posts(count, seed=seed)
-    course = prepare(Course(train=corpus + corpus), seed, Progress().note)
+    course = prepare(Dataset(train=corpus + corpus), seed, Progress().note)
     assert sorted([*course.train.texts, *course.dev.texts]) == sorted(corpus.texts)
     assert set(course.dev.labels) == set(course.train.labels) == set(LABELS)
 
@@ -108,11 +108,11 @@ def test_the_held_out_set_has_every_label_and_no_training_post(count, seed):
 @pytest.mark.parametrize(
     ("course", "message"),
     [
-        (Course(train=posts(100, ["positive"])), r"same label \(100 positive\)"),
-        (Course(train=posts(12)), "too few distinct posts"),
-        (Course(train=Posts(["", "@example"], ["positive", "negative"])), r"too few.*\(none\)"),
-        (Course(train=posts(90, ["positive"]) + posts(2, ["negative"])), "5 of each label"),
-        (Course(train=posts(90), dev=posts(9, ["neutral"], 1)), "Give both the same labels"),
+        (Dataset(train=posts(100, ["positive"])), r"same label \(100 positive\)"),
+        (Dataset(train=posts(12)), "too few distinct posts"),
+        (Dataset(train=Posts(["", "@example"], ["positive", "negative"])), r"too few.*\(none\)"),
+        (Dataset(train=posts(90, ["positive"]) + posts(2, ["negative"])), "5 of each label"),
+        (Dataset(train=posts(90), dev=posts(9, ["neutral"], 1)), "Give both the same labels"),
     ],
 )
 def test_unusable_data_is_refused_with_the_cause(course, message):

@@ -1,9 +1,9 @@
 import numpy as np
 import torch
 
+from motamot_training.distil.quantise import quantise
+from motamot_training.distil.transformer import Transformer
 from tests.training.teachers import tiny_bert
-from training.teaching.integers import quantise
-from training.teaching.transformer import Transformer
 
 
 def test_an_integer_layer_is_close_to_its_original_despite_a_few_huge_channels():

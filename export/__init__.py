@@ -1,1 +1,0 @@
-"""From a trained CNN and SVM to a checked bundle."""

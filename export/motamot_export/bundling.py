@@ -1,0 +1,110 @@
+"""From a checkpoint to a bundle that has been checked against it."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import torch
+
+from motamot.errors import MotamotError
+from motamot.model.bundle import Bundle, checksum, contents
+from motamot.model.classifier import Classifier
+from motamot.model.manifest import FORMAT_VERSION, Bands, Manifest, Reference
+from motamot.model.predictions import GRADES, NO_TEXT
+from motamot.text.pipeline import TEXT_VERSION, slices
+from motamot_export.checkpoint import Checkpoint
+from motamot_export.graph import build_graph
+from motamot_export.linear import Floats
+
+# How far the graph's 8-bit weights may move a result from torch's and scikit-learn's:
+# on average, and for any one post. A score's unit is one strength band.
+TOLERANCES = {"probability": (0.01, 0.1), "score": (0.02, 0.2)}
+_HEADROOM = 1.25
+_WORDS_CHECKED = 4000
+
+# Model-written, so that a bundle never carries its trainer's posts. Between them they pass
+# through every step of the text pipeline.
+PROBES = (
+    "খাবারটা খুব ভালো ছিল, কিন্তু সার্ভিস ভাল\u09c7\u09be লাগেনি।",
+    "হঠাত্\u200d নেটওয\u09bcার্ক চলে গেল 😡😡😡 #বিরক্ত",
+    "phone ta onek valo, kintu battery valo na :(",
+    "@example I don’t think it's BAD &amp; the staff were sooo kind &lt;3 https://example.org/a",
+    "The meeting moved to 10:30 on Tuesday",
+    "Le train est encore en retard ce matin",
+    "आज मौसम बहुत अच्छा है",
+    "👍🏽",
+    "",
+)
+
+
+def make_bundle(checkpoint: Checkpoint) -> Bundle:
+    """Raises MotamotError if the graph strays from the checkpoint by more than TOLERANCES."""
+    lists, dev = checkpoint.pipeline.lists, checkpoint.dev_texts
+    # Lone words reach the extremes that a small dev set would miss.
+    texts = [*dev, *PROBES, *lists.vocabulary[:_WORDS_CHECKED], *lists.lexicon]
+    probabilities, margins = checkpoint.outputs(texts)
+    bands = _bands(margins[: len(dev)], np.array(checkpoint.dev_labels), len(checkpoint.labels))
+    graph = build_graph(
+        checkpoint.network, checkpoint.svm, checkpoint.gate, _ceilings(checkpoint, texts)
+    )
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        text_version=TEXT_VERSION,
+        name=checkpoint.provenance.name,
+        licence=checkpoint.provenance.licence,
+        labels=checkpoint.labels,
+        text=checkpoint.pipeline.settings,
+        bands=bands,
+        reference=Reference(0, 0, 0, {}),
+        checksums={name: checksum(data) for name, data in contents(graph, lists).items()},
+        probes=(),
+    )
+    draft = Bundle(manifest, graph, lists)
+    classifier = Classifier(draft)
+    readings = classifier.read(texts)
+    _require_close("probability", "torch", np.abs(readings.probabilities - probabilities).max(1))
+    scores = (margins - bands.mean) / bands.sd
+    _require_close("score", "scikit-learn", np.abs(readings.score - scores))
+    measured = {"reference": _reference(classifier, dev), "probes": classifier.probe(PROBES)}
+    return replace(draft, manifest=msgspec.structs.replace(manifest, **measured))
+
+
+def _require_close(what: str, original: str, gaps: Floats) -> None:
+    on_average, at_most = TOLERANCES[what]
+    if not (gaps.mean() <= on_average and gaps.max() <= at_most):
+        raise MotamotError(
+            f"the exported {what} differs from {original}'s by {gaps.mean():.4f} on average and "
+            f"{gaps.max():.4f} at most; the tolerance is {on_average} and {at_most}. "
+            "No bundle was written. Train again, with more posts or another --seed."
+        )
+
+
+def _ceilings(checkpoint: Checkpoint, texts: list[str]) -> Floats:
+    network = checkpoint.network
+    with torch.no_grad():
+        pooled = [
+            network.pool(network.look_up(encoded), encoded).amax(0).numpy()
+            for encoded in map(checkpoint.pipeline.encode, slices(texts))
+        ]
+    ceilings: Floats = np.max(pooled, axis=0) * _HEADROOM
+    return ceilings
+
+
+def _bands(margins: Floats, labels: np.typing.NDArray[np.intp], classes: int) -> Bands:
+    sides = [margins[labels == side] for side in (0, classes - 1)]
+    mean = np.mean([side.mean() for side in sides])
+    variance = np.mean([np.mean((side - mean) ** 2) for side in sides])
+    return Bands(float(mean), float(max(np.sqrt(variance), 1e-3)))
+
+
+def _reference(classifier: Classifier, texts: list[str]) -> Reference:
+    predictions = classifier.predict(texts)
+    labelled = predictions.grade < NO_TEXT
+    labels = [GRADES[grade].label for grade in predictions.grade[labelled]]
+    count = max(1, len(labels))
+    return Reference(
+        confidence=round(float(predictions.confidence[labelled].sum()) / count, 4),
+        unknown_word_rate=round(predictions.unknown_words / max(1, predictions.words), 4),
+        declined_rate=round(1 - float(labelled.mean()), 4),
+        label_mix={k: round(labels.count(k) / count, 4) for k in classifier.manifest.labels},
+    )

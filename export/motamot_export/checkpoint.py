@@ -1,0 +1,132 @@
+"""A trained model at full precision, and its file: NumPy arrays and JSON in a zip, no pickle."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from motamot.errors import MotamotError
+from motamot.model.predictions import Label
+from motamot.text.pipeline import TEXT_VERSION, Pipeline, TextSettings, slices
+from motamot.text.token_table import WordLists
+from motamot_export.linear import Floats, Gate, Svm, lean, term_matrix
+from motamot_export.network import Network, Shape
+
+CHECKPOINT_VERSION = 1
+
+
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    """What the bundle's card says of where the model came from."""
+
+    name: str
+    licence: str
+    notes: tuple[str, ...] = ()
+
+
+class _Versions(msgspec.Struct, frozen=True):
+    checkpoint_version: int
+    text_version: int
+
+
+class _Header(_Versions, frozen=True):
+    provenance: Provenance
+    labels: tuple[Label, ...]
+    shape: Shape
+    text: TextSettings
+    lists: WordLists
+    dev_texts: list[str]
+    dev_labels: list[int]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    provenance: Provenance
+    labels: tuple[Label, ...]
+    pipeline: Pipeline
+    network: Network
+    svm: Svm
+    gate: Gate
+    dev_texts: list[str]
+    """Posts that nothing was fitted on: export checks the graph and sets the bands on them."""
+    dev_labels: list[int]
+
+    def outputs(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        """Torch's probabilities and scikit-learn's margins."""
+        probabilities, margins = [], []
+        for encoded in map(self.pipeline.encode, slices(texts)):
+            with torch.no_grad():
+                logits = self.network(encoded)
+            probabilities.append(logits.softmax(1).numpy())
+            matrix = term_matrix(encoded, self.pipeline.size)
+            margins.append(self.svm.margins(matrix, lean(logits.numpy())))
+        return np.concatenate(probabilities), np.concatenate(margins)
+
+    def save(self, path: Path) -> None:
+        header = _Header(
+            CHECKPOINT_VERSION,
+            TEXT_VERSION,
+            self.provenance,
+            self.labels,
+            self.network.shape,
+            self.pipeline.settings,
+            self.pipeline.lists,
+            [text.encode(errors="replace").decode() for text in self.dev_texts],
+            self.dev_labels,
+        )
+        groups: dict[str, dict[str, Any]] = {
+            "network": {name: value.numpy() for name, value in self.network.state_dict().items()},
+            "svm": self.svm.arrays(),
+            "gate": vars(self.gate),
+            "header": {"json": np.frombuffer(msgspec.json.encode(header), np.uint8)},
+        }
+        arrays = {f"{g}/{name}": value for g in groups for name, value in groups[g].items()}
+        partial = path.with_name(path.name + ".partial")
+        with partial.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        try:
+            with zipfile.ZipFile(path), np.load(path, allow_pickle=False) as file:
+                return cls._from_arrays(dict(file), path)
+        except (zipfile.BadZipFile, msgspec.DecodeError, KeyError, ValueError) as error:
+            raise MotamotError(
+                f"{path} is damaged, or is not a checkpoint ({error}). "
+                "`motamot train --checkpoint FILE` writes one."
+            ) from None
+
+    @classmethod
+    def _from_arrays(cls, arrays: dict[str, Any], path: Path) -> "Checkpoint":
+        def group(name: str) -> dict[str, Any]:
+            prefix = name + "/"
+            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+        json = arrays["header/json"].tobytes()
+        versions = msgspec.json.decode(json, type=_Versions)
+        if versions.checkpoint_version > CHECKPOINT_VERSION or versions.text_version > TEXT_VERSION:
+            raise MotamotError(f"checkpoint {path} is newer than this release. Upgrade motamot.")
+        header = msgspec.json.decode(json, type=_Header)
+        pipeline = Pipeline(header.text, header.lists)
+        network = Network(
+            header.shape,
+            words=pipeline.size,
+            piece_bits=header.text.piece_bits,
+            labels=len(header.labels),
+        )
+        network.load_state_dict({k: torch.from_numpy(v) for k, v in group("network").items()})
+        return cls(
+            header.provenance,
+            header.labels,
+            pipeline,
+            network,
+            Svm.from_arrays(group("svm")),
+            Gate(**group("gate")),
+            header.dev_texts,
+            header.dev_labels,
+        )

@@ -1,0 +1,49 @@
+from tests.kafka.topics import Record
+from tests.service.test_run import opened
+
+BROKEN = Record(b'{"text":"cut o', b"k", [("trace", b"1")])
+OTHER_SHAPE = Record(b'{"body":"good","id":"7"}')
+
+
+def test_letters_go_back_once_each_by_reason_and_the_rest_wait(line):
+    line.create()
+    line.send([BROKEN, OTHER_SHAPE, BROKEN, OTHER_SHAPE])
+    line.drain()
+    line.topics.send(line.dead, [b"someone else's record"])
+    copy = line.topics.create()
+
+    def replay(*flags):
+        return line.command("replay", "--to-topic", copy, *flags).succeeds()
+
+    report = replay("--reason", "unknown_shape")
+    assert f"Replayed 2 to {copy}: 2 unknown_shape." in report
+    assert "Left 3 waiting: 2 invalid_json, 1 not a dead letter" in report
+    assert f"Replayed 2 to {copy}: 2 invalid_json." in replay()
+    assert f"Replayed 0 to {copy}." in replay()
+    expected = [OTHER_SHAPE, OTHER_SHAPE, BROKEN, BROKEN]
+    assert [record[:3] for record in line.topics.read(copy)] == [record[:3] for record in expected]
+
+
+def test_replay_ends_even_though_a_running_worker_rejects_its_letters_again(line):
+    line.create()
+    line.send([BROKEN, OTHER_SHAPE])
+    line.drain()
+    worker = line.start("--text-field", "body")
+    worker.until(worker.owned, "a partition")
+
+    assert "Replayed 2 " in line.command("replay").succeeds()
+    worker.until(line.caught_up, "the replayed records")
+    assert line.ids() == [7]
+    *_, again = letters = line.letters()
+    assert len(letters) == 3
+    assert (opened(again).source.offset, opened(again).original.headers) == (2, BROKEN.headers)
+
+
+def test_a_pointer_to_a_deleted_record_is_reported_and_stops_nothing(line):
+    line.create(dead={"max.message.bytes": "2000"})
+    line.send([b"x" * 5000, b"y" * 5000])
+    line.drain()
+    line.topics.delete_records(line.input, {0: 1})
+
+    assert f"{line.input}:0:0" in line.command("replay", "--to-topic", line.output).fails()
+    assert [record.value for record in line.topics.read(line.output)] == [b"y" * 5000]

@@ -1,1 +1,0 @@
-"""From labelled posts to a checkpoint, and the means to judge one."""

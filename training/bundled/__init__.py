@@ -1,1 +1,0 @@
-"""The bundled model: `python -m training.bundled DATA` rebuilds it."""

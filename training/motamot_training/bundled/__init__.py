@@ -1,0 +1,1 @@
+"""The bundled model: `python -m motamot_training.bundled DATA` rebuilds it."""

@@ -1,0 +1,26 @@
+"""`motamot export`."""
+
+from pathlib import Path
+
+import click
+
+from motamot_export.bundling import make_bundle
+from motamot_export.checkpoint import Checkpoint
+from motamot_export.folder import write_bundle
+
+
+@click.command("export")
+@click.argument("checkpoint", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where the bundle goes.",
+)
+def command(checkpoint: Path, out: Path) -> None:
+    """Turn a CHECKPOINT from `train --checkpoint` into a bundle, and print its version."""
+    trained = Checkpoint.load(checkpoint)
+    bundle = make_bundle(trained)
+    write_bundle(bundle, trained.provenance, out)
+    click.echo(bundle.version)

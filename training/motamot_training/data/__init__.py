@@ -1,0 +1,1 @@
+"""Datasets, vocabularies, lexicons and word lists."""

@@ -1,0 +1,1 @@
+"""Fits the CNN, the SVM and the language gate."""

@@ -1,0 +1,3 @@
+from motamot.cli.main import main
+
+main()

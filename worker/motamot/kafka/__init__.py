@@ -1,0 +1,1 @@
+"""One broker interface, its two clients, and how to connect."""

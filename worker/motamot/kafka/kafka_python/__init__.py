@@ -1,0 +1,7 @@
+"""kafka-python."""
+
+from motamot.kafka.kafka_python.admin import Admin
+from motamot.kafka.kafka_python.consumer import Consumer
+from motamot.kafka.kafka_python.producer import Producer
+
+__all__ = ["Admin", "Consumer", "Producer"]

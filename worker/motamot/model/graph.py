@@ -1,0 +1,43 @@
+"""Runs a bundle's ONNX graph on encoded posts."""
+
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from motamot.text.pipeline import Encoded
+
+
+class Outputs(NamedTuple):
+    probabilities: NDArray[np.float64]
+    """The CNN's, calibrated: a row a post, a column a label."""
+    margin: NDArray[np.float64]
+    """The SVM's, positive against negative."""
+    gate: NDArray[np.float64]
+    """Above zero for a language that the model was taught to decline."""
+
+
+class Graph:
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # One thread: a pool would spin while idle and size itself by the host, not the container.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # Patterns are kept for each shape, and hardly two batches have the same shape.
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+    def run(self, encoded: Encoded) -> Outputs:
+        term_posts, terms = encoded.terms()
+        inputs = {
+            "ids": encoded.ids,
+            "posts": encoded.posts,
+            "negated": encoded.negated,
+            "unknown": encoded.unknown,
+            "pieces": encoded.pieces,
+            "terms": terms,
+            "term_posts": term_posts,
+            "count": np.array([len(encoded)]),
+        }
+        return Outputs(*self._session.run(Outputs._fields, inputs))

@@ -1,0 +1,1 @@
+"""Evaluations and reports of results, and their charts."""

@@ -1,0 +1,1 @@
+"""The consume, label, publish, commit loop."""

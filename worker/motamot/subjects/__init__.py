@@ -1,0 +1,1 @@
+"""The brands, teams or topics that a user follows: their mentions, and a label for each."""

@@ -1,0 +1,1 @@
+"""The commands around the worker: feed, replay, watch and demo."""

@@ -1,1 +1,0 @@
-"""The consume, label, publish, commit loop and its two Kafka clients."""

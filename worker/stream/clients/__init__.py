@@ -1,1 +1,0 @@
-"""The two Kafka clients, each behind the interface of `worker.stream.broker`."""

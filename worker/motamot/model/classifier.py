@@ -78,7 +78,10 @@ class Classifier:
         if len(declined):
             grade[declined] = np.where(readings.foreign[declined], UNSUPPORTED_LANGUAGE, NO_TEXT)
             confidence[declined] = score[declined] = np.nan
-        return Predictions(grade, confidence, score, readings.words, readings.unknown_words)
+        complaint = np.zeros(len(grade), bool)
+        return Predictions(
+            grade, confidence, score, complaint, readings.words, readings.unknown_words
+        )
 
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """A row a text and a column for each of `manifest.labels`, declined or not."""

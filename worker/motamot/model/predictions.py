@@ -37,13 +37,15 @@ _COLUMNS = np.array(GRADES, dtype=object).T.copy()
 
 
 class Prediction(msgspec.Struct, frozen=True, gc=False):
-    """A declined post has a `reason`, and None in every other field."""
+    """A declined post has a `reason`, and None for its label, strength, confidence and score."""
 
     label: Label | None
     strength: Strength | None
     confidence: float | None
     score: float | None
     reason: Reason | None
+    complaint: bool = False
+    """Whether a customer reports a problem. Always False from a bundle that never learnt it."""
 
 
 class Columns(NamedTuple):
@@ -54,6 +56,7 @@ class Columns(NamedTuple):
     confidence: list[float | None]
     score: list[float | None]
     reason: list[Reason | None]
+    complaint: list[bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,7 @@ class Predictions:
     """Rounded to three places; NaN where declined."""
     score: NDArray[np.float64]
     """Rounded to two places; NaN where declined."""
+    complaint: NDArray[np.bool_]
     words: int
     unknown_words: int
 
@@ -77,7 +81,7 @@ class Predictions:
         confidence, score = self.confidence.tolist(), self.score.tolist()
         for index in np.flatnonzero(self.grade >= NO_TEXT).tolist():
             confidence[index] = score[index] = None
-        return Columns(label, strength, confidence, score, reason)
+        return Columns(label, strength, confidence, score, reason, self.complaint.tolist())
 
     def rows(self) -> list[Prediction]:
         return list(map(Prediction, *self.columns()))

@@ -31,7 +31,7 @@ encode_lines = msgspec.json.Encoder().encode_lines
 def build_results(
     posts: Posts, predictions: Predictions, model: str, mentions: "Mentions | None"
 ) -> list[Result]:
-    label, strength, confidence, score, reason = predictions.columns()
+    label, strength, confidence, score, reason, _ = predictions.columns()
     columns: Any = (
         *(posts.ids, label, strength, confidence, score, repeat(model), reason),
         posts.times or repeat(None),

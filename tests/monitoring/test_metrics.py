@@ -33,7 +33,8 @@ def observe(monitor, classifier, values, delay=0.02, **post_settings):
 def batch_of(grades):
     grade = np.array(grades, dtype=np.intp)
     confidence = np.where(grade < NO_TEXT, 0.4 + grade / 16, np.nan)
-    predictions = Predictions(grade, confidence, confidence, 5 * len(grade), len(grade))
+    complaint = np.zeros(len(grade), bool)
+    predictions = Predictions(grade, confidence, confidence, complaint, 5 * len(grade), len(grade))
     seconds = dict.fromkeys(("decode", "classify", "encode"), 0.001)
     count = len(grade)
     return Labelled([b""] * count, [""] * count, range(count), [], [], predictions, {}, seconds)

@@ -16,7 +16,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
 from motamot.errors import MotamotError
-from motamot_training.distil.quantise import quantise
+from motamot_training.distil.quantise_old import quantise
 from motamot_training.progress import Report
 
 MAX_PIECES = 80

@@ -9,7 +9,7 @@ import torch
 from motamot.errors import MotamotError
 from motamot.model.bundle import Bundle, checksum, contents
 from motamot.model.classifier import Classifier
-from motamot.model.manifest import FORMAT_VERSION, Bands, Manifest, Reference
+from motamot.model.manifest import FORMAT_VERSION, Bands, DriftBaseline, Manifest
 from motamot.model.predictions import GRADES, NO_TEXT
 from motamot.text.pipeline import TEXT_VERSION, slices
 from motamot_export.checkpoint import Checkpoint
@@ -24,7 +24,7 @@ _WORDS_CHECKED = 4000
 
 # Model-written, so that a bundle never carries its trainer's posts. Between them they pass
 # through every step of the text pipeline.
-PROBES = (
+SAMPLES = (
     "খাবারটা খুব ভালো ছিল, কিন্তু সার্ভিস ভাল\u09c7\u09be লাগেনি।",
     "হঠাত্\u200d নেটওয\u09bcার্ক চলে গেল 😡😡😡 #বিরক্ত",
     "phone ta onek valo, kintu battery valo na :(",
@@ -41,7 +41,7 @@ def make_bundle(checkpoint: Checkpoint) -> Bundle:
     """Raises MotamotError if the graph strays from the checkpoint by more than TOLERANCES."""
     lists, dev = checkpoint.pipeline.lists, checkpoint.dev_texts
     # Lone words reach the extremes that a small dev set would miss.
-    texts = [*dev, *PROBES, *lists.vocabulary[:_WORDS_CHECKED], *lists.lexicon]
+    texts = [*dev, *SAMPLES, *lists.vocabulary[:_WORDS_CHECKED], *lists.lexicon]
     probabilities, margins = checkpoint.outputs(texts)
     bands = _bands(margins[: len(dev)], np.array(checkpoint.dev_labels), len(checkpoint.labels))
     graph = build_graph(
@@ -55,7 +55,7 @@ def make_bundle(checkpoint: Checkpoint) -> Bundle:
         labels=checkpoint.labels,
         text=checkpoint.pipeline.settings,
         bands=bands,
-        reference=Reference(0, 0, 0, {}),
+        reference=DriftBaseline(0, 0, 0, {}),
         checksums={name: checksum(data) for name, data in contents(graph, lists).items()},
         probes=(),
     )
@@ -65,7 +65,10 @@ def make_bundle(checkpoint: Checkpoint) -> Bundle:
     _require_close("probability", "torch", np.abs(readings.probabilities - probabilities).max(1))
     scores = (margins - bands.mean) / bands.sd
     _require_close("score", "scikit-learn", np.abs(readings.score - scores))
-    measured = {"reference": _reference(classifier, dev), "probes": classifier.probe(PROBES)}
+    measured = {
+        "reference": _reference(classifier, dev),
+        "probes": classifier.sample_results(SAMPLES),
+    }
     return replace(draft, manifest=msgspec.structs.replace(manifest, **measured))
 
 
@@ -97,12 +100,12 @@ def _bands(margins: Floats, labels: np.typing.NDArray[np.intp], classes: int) ->
     return Bands(float(mean), float(max(np.sqrt(variance), 1e-3)))
 
 
-def _reference(classifier: Classifier, texts: list[str]) -> Reference:
+def _reference(classifier: Classifier, texts: list[str]) -> DriftBaseline:
     predictions = classifier.predict(texts)
     labelled = predictions.grade < NO_TEXT
     labels = [GRADES[grade].label for grade in predictions.grade[labelled]]
     count = max(1, len(labels))
-    return Reference(
+    return DriftBaseline(
         confidence=round(float(predictions.confidence[labelled].sum()) / count, 4),
         unknown_word_rate=round(predictions.unknown_words / max(1, predictions.words), 4),
         declined_rate=round(1 - float(labelled.mean()), 4),

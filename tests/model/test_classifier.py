@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -14,6 +16,7 @@ from motamot.errors import MotamotError
 from motamot.model.bands import Grader
 from motamot.model.explanation import MOST_TOKENS, explain
 from motamot.model.predictions import GRADES, LABELS
+from motamot.model.readings import Readings
 
 CLASSIFIER = Classifier.load()
 WORDS = ["good", "not", "awful", "ভালো", "না", "খারাপ", "zzxq", "ঝঞ্ঝঞ", "😡", ":)", "\0", ".", "\ud83d"]
@@ -57,6 +60,34 @@ def test_one_string_is_not_mistaken_for_a_batch_of_letters():
 
 
 @pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series(["I love it", None], index=[7, 3]),
+        pd.Series(["I love it", pd.NA], dtype="string"),
+        np.array(["I love it", np.nan], object),
+        np.array(["I love it", ""]),
+        pa.chunked_array([["I love it"], [None]], pa.string()),
+        ("I love it", None),
+    ],
+)
+def test_a_column_with_missing_values_is_labelled_row_by_row(column):
+    assert CLASSIFIER.classify(column) == CLASSIFIER.classify(["I love it", ""])
+    frame = pd.DataFrame(CLASSIFIER.columns(column))
+    assert (frame["label"][0], frame["reason"][1]) == ("positive", "no_text")
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, dict])
+def test_a_whole_table_is_refused_with_what_to_pass(table):
+    with pytest.raises(TypeError, match=r'classify\(frame\["text"\]\)'):
+        CLASSIFIER.classify(table({"text": ["good", "bad"]}))
+
+
+def test_a_post_that_is_not_text_is_named():
+    with pytest.raises(TypeError, match="post 2 is of type dict"):
+        CLASSIFIER.classify(["good", {"text": "bad"}])
+
+
+@pytest.mark.parametrize(
     ("label", "score", "strength"),
     [
         ("positive", 0.99, "weak"),
@@ -70,7 +101,9 @@ def test_one_string_is_not_mistaken_for_a_batch_of_letters():
     ],
 )
 def test_strength_is_measured_toward_the_labels_side(label, score, strength):
-    (grade,) = Grader(LABELS).grade(np.array([LABELS.index(label)]), np.array([score]))
+    probabilities, yes = np.eye(3)[[LABELS.index(label)]], np.ones(1, bool)
+    readings = Readings(probabilities, np.array([score]), np.zeros(1), yes, ~yes, 1, 0)
+    (grade,) = Grader(LABELS).grade(readings).grade
     assert GRADES[grade] == (label, strength, None)
 
 

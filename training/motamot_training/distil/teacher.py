@@ -45,7 +45,9 @@ class Teacher(nn.Module):
         self.settings = settings
         config = _configuration(settings.base)
         config.num_hidden_layers = settings.layers
-        self.encoder: Any = _pretrained(AutoModel, settings.base, config=config, dtype=torch.float32)
+        self.encoder: Any = _pretrained(
+            AutoModel, settings.base, config=config, dtype=torch.float32
+        )
         # It stays in this mode: drawing dropout masks is slow, and so few passes need none.
         self.encoder.eval().requires_grad_(False)
         self.encoder.pooler = None
@@ -105,7 +107,9 @@ class Teacher(nn.Module):
             if f"{name}.up" in saved:
                 layer.weight += saved[f"{name}.up"] @ saved[f"{name}.down"]
             ranges = saved[f"{name}.centre"], saved[f"{name}.spread"]
-            self.encoder.set_submodule(name, QuantisedLinear(layer, *ranges, rank=0, gradients=False))
+            self.encoder.set_submodule(
+                name, QuantisedLinear(layer, *ranges, rank=0, gradients=False)
+            )
         self.load_state_dict(saved, strict=False)
         return self
 

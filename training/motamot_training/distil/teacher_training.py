@@ -64,7 +64,9 @@ def fit_pass(
             for row, (example, index) in enumerate(zip(examples, run, strict=True)):
                 for start_at, end_at, label in example.targets:
                     if places := subwords_of(example.text, encodings[index], start_at, end_at):
-                        logits = teacher.toward(torch.cat([vectors[row, places].mean(0), means[row]]))
+                        logits = teacher.toward(
+                            torch.cat([vectors[row, places].mean(0), means[row]])
+                        )
                         number = teacher.settings.labels.index(label)
                         loss = loss - logits.log_softmax(0)[number] / len(example.targets) ** 0.5
             (loss / (POSTS_A_RUN * RUNS_A_STEP)).backward()  # type: ignore[no-untyped-call]
@@ -76,7 +78,8 @@ def fit_pass(
             partial = state.with_suffix(".partial")
             weights = {name: value.detach() for name, value in learning.items()}
             torch.save(
-                {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step + 1}, partial
+                {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step + 1},
+                partial,
             )
             partial.replace(state)
             saved_at = time.monotonic()

@@ -16,6 +16,8 @@ class Outputs(NamedTuple):
     """The SVM's, positive against negative."""
     gate: NDArray[np.float64]
     """Above zero for a language that the model was taught to decline."""
+    complaint: NDArray[np.float64]
+    """The log-odds of a complaint."""
 
 
 class Graph:
@@ -27,6 +29,7 @@ class Graph:
         options.enable_mem_pattern = False
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, encoded: Encoded) -> Outputs:
         term_posts, terms = encoded.terms()
@@ -40,4 +43,7 @@ class Graph:
             "term_posts": term_posts,
             "count": np.array([len(encoded)]),
         }
-        return Outputs(*self._session.run(Outputs._fields, inputs))
+        outputs = self._session.run(self._outputs, inputs)
+        if "complaint" not in self._outputs:
+            outputs.append(np.full(len(encoded), -np.inf))
+        return Outputs(*outputs)

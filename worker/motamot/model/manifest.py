@@ -18,13 +18,13 @@ class Versions(msgspec.Struct, frozen=True):
 
 
 class Bands(msgspec.Struct, frozen=True):
-    """The SVM's margins on posts that it was not fitted on, both sides weighted equally."""
+    """A score is the SVM's margin less `mean`, over `sd`."""
 
     mean: float
     sd: float
 
 
-class Reference(msgspec.Struct, frozen=True):
+class DriftBaseline(msgspec.Struct, frozen=True):
     """How the model behaved on its dev set: what drift is measured against."""
 
     confidence: float
@@ -33,7 +33,7 @@ class Reference(msgspec.Struct, frozen=True):
     label_mix: dict[Label, float]
 
 
-class Probe(msgspec.Struct, frozen=True):
+class SampleResult(msgspec.Struct, frozen=True):
     """What the graph gave for a post at export."""
 
     text: str
@@ -42,12 +42,14 @@ class Probe(msgspec.Struct, frozen=True):
     declined: bool
 
 
-class Manifest(Versions, frozen=True):
+class Manifest(Versions, frozen=True, omit_defaults=True):
+    """A bundle's version is a hash of this, so a new field needs a default, which is left out."""
+
     name: str
     licence: str
     labels: tuple[Label, ...]
     text: TextSettings
     bands: Bands
-    reference: Reference
+    reference: DriftBaseline
     checksums: dict[str, str]
-    probes: tuple[Probe, ...]
+    probes: tuple[SampleResult, ...]

@@ -1,5 +1,6 @@
 """What the model says about posts: one at a time, or as a batch's columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -72,6 +73,19 @@ class Predictions:
     complaint: NDArray[np.bool_]
     words: int
     unknown_words: int
+
+    @classmethod
+    def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.grade for part in parts]),
+            np.concatenate([part.confidence for part in parts]),
+            np.concatenate([part.score for part in parts]),
+            np.concatenate([part.complaint for part in parts]),
+            sum(part.words for part in parts),
+            sum(part.unknown_words for part in parts),
+        )
 
     def __len__(self) -> int:
         return len(self.grade)

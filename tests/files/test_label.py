@@ -17,7 +17,9 @@ from motamot import Classifier
 from motamot.cli.label import command
 from motamot.errors import MotamotError, SettingsError
 from motamot.files import writers
+from motamot.files.results import read_results
 from motamot.labeller import Labeller, PostSettings
+from motamot.records.results import decode_result
 from tests.files.tables import write
 from tests.records import shapes
 
@@ -48,7 +50,7 @@ def test_a_result_has_the_contract_s_fields_and_the_classifier_s_values(classifi
     values = [shapes.encode(shapes.v1(text=TEXTS[0])), None, b"{", b'{"text": ""}']
     labelled = Labeller(PostSettings()).label(classifier, values, "t:0:{}".format)
     expected = msgspec.to_builtins(classifier.classify(TEXTS[:1])[0])
-    assert expected.pop("reason") is None
+    assert (expected.pop("reason"), expected.pop("complaint")) == (None, False)
     first, declined = map(json.loads, labelled.results)
     model = {"model": classifier.version}
     assert first == {"id": LONG_ID, **expected, **model, "created_at": "2011-04-06T19:13:37Z"}
@@ -197,3 +199,27 @@ def test_every_output_holds_every_row(label, tmp_path, name, rows):
     label(write(tmp_path / "a.txt", "good\n" * rows), "-o", out)
     results = json.loads(out.read_text()) if name == "out.json" else parsed(label(out).stdout)
     assert Counter(result["id"] for result in results) == Counter(map(str, range(1, rows + 1)))
+
+
+@pytest.mark.parametrize("name", ["o.jsonl.gz", "o.json", "o.csv", "o.tsv", "o.xlsx", "o.parquet"])
+def test_results_are_read_back_from_every_output(label, tmp_path, name):
+    subjects = write(tmp_path / "s.json", '{"Example": [], "Robi": []}')
+    texts = ["Robi is terrible, I hate it", "@example is great, I love it", ""]
+    rows = [["Said", "label", "id", "When"], *([text, "x", LONG_ID, 1715679000] for text in texts)]
+    options = [write(tmp_path / "a.csv", rows), "--subjects", subjects, "--keep", "Said"]
+    options += ["--text-field", "said", "--time-field", "when"]
+    expected = list(map(decode_result, label(*options).stdout_bytes.splitlines()))
+    label(*options, "-o", tmp_path / name)
+    ((results, problems),) = read_results([tmp_path / name])
+    assert [(result.source["Said"] or "") for result in results] == texts
+    for result in results + expected:
+        result.source = None
+    assert (results, problems) == (expected, [])
+
+
+def test_only_the_results_that_match_are_written(label, tmp_path):
+    path = write(tmp_path / "a.csv", "id,text\na,I love it\nb,I hate this terrible shop\n")
+    assert [each["id"] for each in parsed(label(path, "--only", "label=negative").stdout)] == ["b"]
+    run = label(path, "--only", "label=negative", "-o", tmp_path / "out.csv")
+    assert run.stderr == "2 labelled, 1 matched\n"
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("b,I hate")

@@ -27,27 +27,34 @@ from motamot.records.settings import FileSettings, ResultSettings
     type=click.Path(path_type=Path),
     help="A bundle's folder.  [default: the bundled one]",
 )
+@click.option(
+    "--only",
+    metavar="CONDITIONS",
+    help="Write only the results that match, such as 'label=negative,subject=Nagad'.",
+)
 @flags("reading", FileSettings)
 @flags("extras", ResultSettings)
 def command(
     files: tuple[Path, ...],
     output: Path | None,
     model: Path | None,
+    only: str | None,
     reading: FileSettings,
     extras: ResultSettings,
 ) -> None:
     """Label FILES, or standard input, and print the results as JSON Lines.
 
-    Reads JSON Lines, JSON arrays, CSV, TSV, Excel, Parquet and one post a line, gzipped or not.
+    Reads JSON Lines, JSON arrays, CSV, TSV, Excel, Parquet and one post a line, compressed or not.
     Rows that cannot be read are reported, the rest are labelled, and the exit status is 1.
     """
     from motamot import Classifier
-    from motamot.files.output import open_output
     from motamot.files.progress import ProgressBar
     from motamot.files.reader import read_files
+    from motamot.files.results import open_results
     from motamot.files.source import STDIN
+    from motamot.labeller import predict
     from motamot.printable import printable
-    from motamot.records.results import build_results
+    from motamot.records.conditions import parse_condition
     from motamot.subjects.mentions import load_subjects
 
     def say(line: str) -> None:
@@ -55,28 +62,33 @@ def command(
 
     paths = files or (STDIN,)
     subjects = load_subjects(extras.subjects) if extras.subjects else None
-    bad = notices = 0
+    condition = None if only is None else parse_condition(only, subjects.names if subjects else ())
+    bad = notices = matched = 0
     bar = ProgressBar(shown=bool(output) or not sys.stdout.isatty())
-    with open_output(output, paths) as writer, closing(bar):
+    results_file = open_results(
+        output, paths, subjects=bool(subjects), time=bool(reading.time_field)
+    )
+    with results_file as writer, closing(bar):
         classifier = Classifier.load(model)
         # A block's rows are thousands of lists, none of them in a cycle.
         gc.set_threshold(200_000)
         if not files and sys.stdin.isatty():
             say("Type one post a line, and Ctrl-D to end.")
         for chunk in read_files(paths, reading, keep=extras.keep, with_fields=writer.needs_fields):
-            posts = chunk.posts
-            predictions = classifier.predict(posts.texts)
-            mentions = subjects.find(posts.texts) if subjects else None
-            writer.write(chunk, build_results(posts, predictions, classifier.version, mentions))
+            results = predict(classifier, subjects, chunk.posts).results
+            wanted = condition and condition.select(results)
+            writer.write(chunk, results, wanted)
             for problem in chunk.problems():
                 say(problem)
-            bad += len(posts.rejects)
-            notices += sum(notice.reason != "keep_alive" for notice in posts.notices)
+            matched += len(wanted or ())
+            bad += len(chunk.posts.rejects)
+            notices += sum(notice.reason != "keep_alive" for notice in chunk.posts.notices)
             bar.advance(chunk)
-    if left_out := writer.left_out():
+    if left_out := sorted(writer.left_out):
         say(f"warning: left out {', '.join(left_out)}, which the first rows do not have")
     if output or bad or notices:
-        counts = {"labelled": bar.posts, "skipped as notices": notices, "could not be read": bad}
-        say(", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "labelled"))
+        counts = [f"{bar.posts:,} labelled", *([f"{matched:,} matched"] if condition else [])]
+        others = {"skipped as notices": notices, "could not be read": bad}
+        say(", ".join(counts + [f"{n:,} {what}" for what, n in others.items() if n]))
     if bad:
         sys.exit(1)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from motamot.errors import MotamotError, SettingsError
-from motamot.files.names import ID, LABEL, Role, label_named, listing
+from motamot.files.names import ID, LABEL, Role, label_named, listing, our_columns, plain
 from motamot.files.reader import Chunk, read_files
 from motamot.model.predictions import LABELS, Label
 from motamot.options import option
@@ -19,6 +19,10 @@ from motamot.records.settings import FileSettings
 
 _ROWS_SHOWN = 10
 _LEAVE_OUT = "skip"
+
+
+class NoLabels(SettingsError):
+    """The files can be read, but people have not labelled them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +82,8 @@ class _Column:
         return "" if value is None else str(value).strip()
 
     def _find(self, keys: tuple[str, ...], chunk: Chunk) -> FieldPath | None:
+        if self._asked is None:
+            keys = tuple(key for key in keys if key not in our_columns(keys).values())
         try:
             at = self._role.find(keys, self._asked, chunk.file)
         except SettingsError:
@@ -88,13 +94,18 @@ class _Column:
 
 
 def read_corpus(
-    paths: Sequence[Path], settings: CorpusSettings | None = None, *, columns: Sequence[str] = ()
+    paths: Sequence[Path],
+    settings: CorpusSettings | None = None,
+    *,
+    columns: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> Corpus:
     """Raises MotamotError, naming the rows, for any that is unreadable or has an unknown label."""
     settings = settings or CorpusSettings()
     meanings = _parse_label_map(settings.label_map)
-    corpus = Corpus(columns={name: [] for name in columns})
+    corpus = Corpus(columns={name: [] for name in (*columns, *optional)})
     others = _other_columns(columns)
+    others |= {name: _Column(Role(name, (frozenset([plain(name)]),)), None) for name in optional}
     unknown: list[tuple[str, str]] = []
     first_seen: dict[str, tuple[Label, _Row]] = {}
     for path in paths:
@@ -130,6 +141,9 @@ def read_corpus(
     if not corpus:
         cause = f": {corpus.problems[0]}" if corpus.problems else ""
         raise MotamotError(f"no labelled posts in {', '.join(map(str, paths))}{cause}")
+    for name in optional:
+        if not others.pop(name).seen:
+            del corpus.columns[name]
     _require(others, paths)
     return corpus
 
@@ -180,7 +194,7 @@ def _class_of_file(path: Path, settings: CorpusSettings, first: _Row) -> Label:
         return label
     wanted = repr(settings.label_field) if settings.label_field else "with a usual name for labels"
     found = f", only {listing(list(first.fields))}" if first.fields else ""
-    raise SettingsError(
+    raise (SettingsError if settings.label_field else NoLabels)(
         f"{path} has no column {wanted}{found}. Pass --label-field, "
         "or give each class a file with its name, such as positive.txt"
     )

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from motamot.errors import SettingsError
 from motamot.model.predictions import Label
+from motamot.records.results import Result
+
+OUR_PREFIX = "motamot_"
 
 
 def plain(name: str) -> str:
@@ -90,3 +93,12 @@ def label_named(word: str) -> Label | None:
     word = unicodedata.normalize("NFKC", word).casefold().strip().strip(".'\"")
     prefix = _LABEL_PREFIX.match(word)
     return _LABEL_WORDS.get(word[prefix.end() :] if prefix else word)
+
+
+def our_columns(names: Iterable[str]) -> dict[str, str]:
+    """In a table that `label` wrote, the column of each field of the result. Else nothing."""
+    # Ours has the most prefixes, since it takes one more for each that the input has.
+    columns = {re.sub(f"^({OUR_PREFIX})+", "", name): name for name in sorted(names, key=len)}
+    if not columns.keys() >= {"label", "strength", "confidence", "score", "model"}:
+        return {}
+    return {field: columns[field] for field in Result.__struct_fields__ if field in columns}

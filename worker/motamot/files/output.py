@@ -1,27 +1,46 @@
-"""Where `label` writes: standard output, or a file that appears only once it is complete."""
+"""Where a command writes: standard output, or a file that appears only once it is complete."""
 
 import gzip
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
+from motamot.atomic import replacing
 from motamot.errors import SettingsError
 from motamot.files.source import STDIN, format_suffix
-from motamot.files.writers import WRITERS, Writer
+from motamot.files.writers import TABLE_WRITERS
+
+_ARROW_TYPES: dict[frozenset[type], str] = {
+    frozenset([int]): "int64",
+    frozenset([float]): "double",
+    frozenset([int, float]): "double",
+    frozenset([bool]): "bool",
+}
 
 
-@contextmanager
-def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[Writer]:
+def output_suffix(path: Path | None, known: Collection[str] = TABLE_WRITERS) -> str:
+    """Raises SettingsError for a format that cannot be written."""
     suffix = format_suffix(path) if path else ""
-    if suffix not in WRITERS:
-        known = ", ".join(filter(None, WRITERS))
-        raise SettingsError(f"cannot write {suffix} files. Give the output one of: {known}")
-    with open_destination(path, inputs) as file, closing(WRITERS[suffix](file)) as writer:
-        yield writer
+    if suffix not in known:
+        choice = ", ".join(filter(None, known))
+        raise SettingsError(f"cannot write {path}. End the output's name in one of: {choice}")
+    return suffix
+
+
+def write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]], inputs: Sequence[Path] = ()
+) -> None:
+    """A table that fits in memory, in the format of `path`'s extension. Text stays text."""
+    open_table = TABLE_WRITERS[output_suffix(path)]
+    columns = list(zip(*rows, strict=True)) or [()] * len(header)
+    kinds = (frozenset(map(type, column)) - {type(None)} for column in columns)
+    types = [_ARROW_TYPES.get(kind) for kind in kinds]
+    with open_destination(path, inputs) as file, closing(open_table(file, header, types)) as table:
+        table.add(columns)
 
 
 @contextmanager
@@ -32,10 +51,10 @@ def open_destination(path: Path | None, inputs: Sequence[Path]) -> Iterator[Bina
     if path is None:
         yield sys.stdout.buffer
     elif path.suffix.lower() == ".gz":
-        with _replacing(path) as file, gzip.GzipFile(path.stem, "wb", 6, file) as zipped:
+        with _whole_file(path) as file, gzip.GzipFile(path.stem, "wb", 6, file) as zipped:
             yield cast(BinaryIO, zipped)
     else:
-        with _replacing(path) as file:
+        with _whole_file(path) as file:
             yield file
 
 
@@ -57,21 +76,13 @@ def _identity(path: Path | None, stream: object) -> tuple[int, int] | None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def _whole_file(path: Path) -> Iterator[BinaryIO]:
     """A run that fails leaves an earlier output as it was, and no half of a new one."""
     if path.exists() and not path.is_file():
         with path.open("wb") as device:
             yield device
         return
-    target = path.resolve()
-    if not target.parent.is_dir():
+    if not path.resolve().parent.is_dir():
         raise SettingsError(f"cannot write {path}: there is no folder {path.parent}")
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("xb") as file:
-            if target.exists():
-                partial.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield file
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as partial, partial.open("xb") as file:
+        yield file

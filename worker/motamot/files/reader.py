@@ -57,6 +57,17 @@ def read_files(
             yield from _File(source, settings, prefix, keep, with_fields).chunks()
 
 
+def read_json(path: Path) -> Iterator[tuple[list[bytes], Callable[[int], str]]]:
+    """Batches of a JSON file's records, unread, and the place of each."""
+    with closing(Source(path, "utf-8")) as source:
+        file = _File(source, FileSettings(), "", (), False)
+        kind, batches = file._batches(format_by_name(source))
+        first = 1
+        for batch in batches:
+            yield batch, file._where("record" if kind == "json" else "line", first)
+            first += len(batch)
+
+
 @dataclass(frozen=True, slots=True)
 class _File:
     source: Source
@@ -110,7 +121,7 @@ class _File:
             )
             first += cells.size
 
-    def _records(self, named: FileFormat | None) -> Iterator[Chunk]:
+    def _batches(self, named: FileFormat | None) -> tuple[FileFormat, Iterator[list[bytes]]]:
         blocks, start = self.source.blocks(), b""
         for block in blocks:
             start += block
@@ -121,6 +132,10 @@ class _File:
         batches = (
             split_documents(blocks, self.source.name) if kind == "json" else line_blocks(blocks)
         )
+        return kind, batches
+
+    def _records(self, named: FileFormat | None) -> Iterator[Chunk]:
+        kind, batches = self._batches(named)
         decoder, first = None, 1
         for batch in batches:
             if decoder is None:

@@ -1,118 +1,57 @@
-"""One writer for each output format. In a spreadsheet, a post stays text and never runs."""
+"""Writes tables. In a spreadsheet, a post stays text and never runs."""
 
 import codecs
 import csv
 import io
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 import msgspec
 
 from motamot.errors import MotamotError
 from motamot.files.names import TEXT
-from motamot.files.reader import Chunk
-from motamot.files.sheet import Sheet
-from motamot.records.results import Result, encode_each, encode_lines
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_EXACT = 10**15
 # Excel skips leading blanks when it looks for a formula. A plain number cannot be one.
-_FORMULA = re.compile(r"[\t\r]|\s*(?![-+]?\d+([.,]\d+)?([eE][-+]?\d+)?\Z)[-=+@＝＋－＠]")
+FORMULA = re.compile(r"[\t\r]|\s*(?![-+]?\d+([.,]\d+)?([eE][-+]?\d+)?\Z)[-=+@＝＋－＠]")
 _to_json = msgspec.json.Encoder(enc_hook=str).encode
 
 
-class Writer(ABC):
-    needs_fields = False
+class TableWriter(Protocol):
+    def add(self, columns: Sequence[Sequence[Any]]) -> None: ...
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-
-    @abstractmethod
-    def write(self, chunk: Chunk, results: list[Result]) -> None: ...
-
-    def close(self) -> None:
-        self._file.flush()
-
-    def left_out(self) -> list[str]:
-        """Input columns that first appeared after the header was written."""
-        return []
+    def close(self) -> None: ...
 
 
-class JsonLinesWriter(Writer):
-    def write(self, chunk: Chunk, results: list[Result]) -> None:
-        self._file.write(encode_lines(results))
-        self._file.flush()
-
-
-class JsonArrayWriter(Writer):
-    _started = False
-
-    def write(self, chunk: Chunk, results: list[Result]) -> None:
-        if results:
-            self._file.write(
-                (b",\n" if self._started else b"[\n") + b",\n".join(encode_each(results))
-            )
-            self._started = True
-
-    def close(self) -> None:
-        self._file.write(b"\n]\n" if self._started else b"[]\n")
-
-
-class _TableWriter(Writer):
-    needs_fields = True
-    _sheet: Sheet | None = None
-    _empty: Chunk | None = None
-
-    @abstractmethod
-    def _start(self, sheet: Sheet, types: Mapping[str, Any]) -> None: ...
-
-    @abstractmethod
-    def _add(self, columns: list[list[Any]]) -> None: ...
-
-    def write(self, chunk: Chunk, results: list[Result]) -> None:
-        if not results:
-            self._empty = chunk
-            return
-        if self._sheet is None:
-            self._sheet = Sheet(chunk, results)
-            self._start(self._sheet, chunk.types)
-        self._add(self._sheet.columns(chunk, results))
-
-    def close(self) -> None:
-        if self._sheet is None:
-            self._start(Sheet(self._empty), {})
-
-    def left_out(self) -> list[str]:
-        return sorted(self._sheet.left_out) if self._sheet else []
-
-
-class DelimitedWriter(_TableWriter):
-    def __init__(self, file: BinaryIO, delimiter: str) -> None:
-        super().__init__(file)
-        self._delimiter = delimiter
-
-    def _start(self, sheet: Sheet, types: Mapping[str, Any]) -> None:
+class DelimitedWriter:
+    def __init__(
+        self, file: BinaryIO, header: Sequence[str], types: Sequence[Any], delimiter: str
+    ) -> None:
+        self._file, self._delimiter = file, delimiter
         # Without this mark Excel reads the file in the system's code page, and garbles Bengali.
-        self._file.write(codecs.BOM_UTF8)
-        self._add([[name] for name in sheet.header])
+        file.write(codecs.BOM_UTF8)
+        self.add([[name] for name in header])
 
-    def _add(self, columns: list[list[Any]]) -> None:
+    def add(self, columns: Sequence[Sequence[Any]]) -> None:
         text = io.StringIO()
         rows = zip(*map(_inert, columns), strict=True)
         csv.writer(text, delimiter=self._delimiter).writerows(rows)
         self._file.write(text.getvalue().encode())
 
+    def close(self) -> None:
+        self._file.flush()
 
-def _inert(column: list[Any]) -> Iterable[Any]:
+
+def _inert(column: Sequence[Any]) -> Iterable[Any]:
     kinds = set(map(type, column)) - {type(None)}
     if kinds <= {int, float}:
         return column
     cells = column if kinds == {str} else list(map(_spelled, column))
-    defused = {cell: f"'{cell}" for cell in filter(_FORMULA.match, filter(None, set(cells)))}
+    defused = {cell: f"'{cell}" for cell in filter(FORMULA.match, filter(None, set(cells)))}
     return map(defused.get, cells, cells) if defused else cells
 
 
@@ -124,14 +63,14 @@ def _spelled(value: object) -> str | None:
     return _to_json(value).decode() if isinstance(value, dict | list | bool) else str(value)
 
 
-class ExcelWriter(_TableWriter):
-    def _start(self, sheet: Sheet, types: Mapping[str, Any]) -> None:
+class ExcelWriter:
+    def __init__(self, file: BinaryIO, header: Sequence[str], types: Sequence[Any]) -> None:
         import xlsxwriter
 
-        self._book = xlsxwriter.Workbook(self._file, {"constant_memory": True, "use_zip64": True})
+        self._book = xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True})
         self._bold = self._book.add_format({"bold": True})
         self._dated = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        self._header = sheet.header
+        self._header = header
         self._new_page()
 
     def _new_page(self) -> None:
@@ -141,7 +80,7 @@ class ExcelWriter(_TableWriter):
             self._page.set_column(at, at, 60 if TEXT.knows(name) else 20)
             self._write_text(0, at, name, self._bold)
 
-    def _add(self, columns: list[list[Any]]) -> None:
+    def add(self, columns: Sequence[Sequence[Any]]) -> None:
         for row in zip(*columns, strict=True):
             if self._row == _EXCEL_ROWS:
                 self._new_page()
@@ -160,24 +99,21 @@ class ExcelWriter(_TableWriter):
         self._page.write_string(row, at, f"{text} " if disguised else text, style)
 
     def close(self) -> None:
-        super().close()
         self._book.close()
 
 
-class ParquetWriter(_TableWriter):
-    """Columns keep their types if they came from Parquet, and are strings otherwise."""
+class ParquetWriter:
+    """`types` has an Arrow type or its name for each column, or None to write it as strings."""
 
-    def _start(self, sheet: Sheet, types: Mapping[str, Any]) -> None:
+    def __init__(self, file: BinaryIO, header: Sequence[str], types: Sequence[Any]) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        numbers = {"confidence": pa.float64(), "score": pa.float64()}
-        kinds = [*map(types.get, sheet.theirs), *map(numbers.get, sheet.ours)]
-        self._typed = [kind is not None for kind in kinds]
-        self._schema = pa.schema(zip(sheet.header, (k or pa.string() for k in kinds), strict=True))
-        self._writer = pq.ParquetWriter(self._file, self._schema)
+        self._typed = [kind is not None for kind in types]
+        self._schema = pa.schema(zip(header, (kind or "string" for kind in types), strict=True))
+        self._writer = pq.ParquetWriter(file, self._schema)
 
-    def _add(self, columns: list[list[Any]]) -> None:
+    def add(self, columns: Sequence[Sequence[Any]]) -> None:
         import pyarrow as pa
 
         values = [
@@ -192,13 +128,10 @@ class ParquetWriter(_TableWriter):
             ) from None
 
     def close(self) -> None:
-        super().close()
         self._writer.close()
 
 
-WRITERS: dict[str, Callable[[BinaryIO], Writer]] = {
-    **dict.fromkeys(("", ".jsonl", ".ndjson"), JsonLinesWriter),
-    ".json": JsonArrayWriter,
+TABLE_WRITERS: dict[str, Callable[[BinaryIO, Sequence[str], Sequence[Any]], TableWriter]] = {
     ".csv": partial(DelimitedWriter, delimiter=","),
     ".tsv": partial(DelimitedWriter, delimiter="\t"),
     ".xlsx": ExcelWriter,

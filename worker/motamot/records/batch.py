@@ -1,6 +1,6 @@
 """A batch's posts, as columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -63,6 +63,19 @@ class Posts:
     origins: Sequence[int]
     notices: list[Notice]
     rejects: list[Reject]
+
+    def slices(self, size: int) -> Iterator["Posts"]:
+        """At most `size` posts each, and at least one slice. The first has notices and rejects."""
+        if len(self.ids) <= size:
+            yield self
+            return
+        for start in range(0, len(self.ids), size):
+            part, first = slice(start, start + size), not start
+            yield Posts(
+                *(self.ids[part], self.texts[part], self.times and self.times[part]),
+                *(self.sources[part], self.fields[part], self.origins[part]),
+                *(self.notices * first, self.rejects * first),
+            )
 
 
 def settle(draft: Draft, read: Callable[[int], list[Checked] | NoticeReason]) -> Posts:

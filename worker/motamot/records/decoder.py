@@ -22,6 +22,7 @@ from motamot.records.tweets import Message, whole_text
 
 T = TypeVar("T")
 Place = Callable[[int], str]
+Headers = Sequence[tuple[str, bytes | None]]
 
 _skim = msgspec.json.Decoder(Message).decode
 _UNREAD = Message()
@@ -34,8 +35,18 @@ class Decoder:
         self._id_path = None if settings.id_field is None else FieldPath(settings.id_field)
         self._keeper = Keeper(settings.keep) if settings.keep else None
         self._with_fields = with_fields
+        self._unseen: list[str] = []
 
-    def decode(self, values: Sequence[bytes | None], place: Place) -> Posts:
+    def warnings(self) -> list[str]:
+        unseen, self._unseen = self._unseen, []
+        return unseen
+
+    def decode(
+        self,
+        values: Sequence[bytes | None],
+        place: Place,
+        headers: Sequence[Headers | None] | None = None,
+    ) -> Posts:
         if self._plain:
             draft = _draft_texts(values, place)
         elif self._text_path or self._id_path or self._with_fields:
@@ -144,3 +155,12 @@ def _each(read: Callable[[Any], T], values: Sequence[Any], unread: T) -> list[T]
             return results
         except UNREADABLE:
             results.append(unread)
+
+
+def kept_text(source: object) -> str | None:
+    """The post's whole text, if it is among the fields of a result's `source`."""
+    texts = _DEFAULT.decode([msgspec.json.encode(source)], str).texts if source else None
+    return texts[0] if texts and texts[0] else None
+
+
+_DEFAULT = Decoder(PostSettings())

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, get_args
 
+from motamot.errors import MotamotError
+
 NoticeReason = Literal[
     "account",
     "delete",
@@ -22,10 +24,13 @@ RejectReason = Literal[
     "bad_text",
     "invalid_json",
     "invalid_utf8",
+    "schema_mismatch",
     "text_too_long",
     "too_deep",
     "too_large",
+    "unknown_schema",
     "unknown_shape",
+    "unsupported_format",
 ]
 NOTICE_REASONS: tuple[NoticeReason, ...] = get_args(NoticeReason)
 REJECT_REASONS: tuple[RejectReason, ...] = get_args(RejectReason)
@@ -53,3 +58,7 @@ class BadRecord(Exception):
         super().__init__(detail)
         self.reason = reason
         self.detail = detail
+
+
+class RegistryUnavailable(MotamotError):
+    """The schema registry did not answer. No record is at fault: try the same batch again."""

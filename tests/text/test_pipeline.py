@@ -90,7 +90,7 @@ def test_the_svm_papers_negation_marks_its_whole_sentence():
 def test_terms_count_once_a_post_and_tell_negated_words_apart():
     posts, terms = Pipeline(TextSettings(), LISTS).encode(["is is not is", "", "is"]).terms()
     is_, not_ = (2 * (len(RESERVED) + LISTS.vocabulary.index(word)) for word in ("is", "not"))
-    assert list(zip(posts, terms, strict=True)) == [(0, not_), (0, is_), (0, is_ + 1), (2, is_)]
+    assert sorted(zip(posts, terms, strict=True)) == [(0, not_), (0, is_), (0, is_ + 1), (2, is_)]
 
 
 def test_a_post_is_foreign_when_much_of_it_is_in_an_unseen_script():

@@ -1,12 +1,11 @@
 import unicodedata
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motamot.text.hashing import HashIndex
-from motamot.text.tokeniser import EMOTICONS, Tokeniser
+from motamot.text.emoticons import EMOTICONS
+from motamot.text.tokeniser import Tokeniser
 
 TOKENISER = Tokeniser()
 AWKWARD = ["\0", " ", "\n", ":", ")", "-", "_", "'", "&", "#0;", "&#0;", "amp;", "@", "http://"]
@@ -115,17 +114,5 @@ def test_unicode_normal_forms_give_the_same_tokens(letters):
 @given(st.lists(POSTS, max_size=6))
 def test_tokens_share_a_hash_exactly_when_they_are_spelled_alike(texts):
     tokens = TOKENISER.split(texts + texts[::-1])
-    pairs = set(zip(tokens.spellings(), tokens.hashes.tolist(), strict=True))
+    pairs = set(zip(tokens.spellings(), tokens.rows["hash"].tolist(), strict=True))
     assert len(pairs) == len({spelling for spelling, _ in pairs}) == len({h for _, h in pairs})
-
-
-HASHES = st.lists(st.one_of(st.integers(0, 20), st.integers(0, 2**64 - 1)), max_size=40)
-
-
-@seeded
-@given(HASHES, HASHES)
-def test_the_hash_index_finds_what_a_dict_would(keys, others):
-    index = HashIndex(np.array(keys, np.uint64))
-    places = {key: place for place, key in enumerate(sorted(set(keys)))}
-    found = index.find(np.array(keys + others, np.uint64)).tolist()
-    assert found == [places.get(key, index.missing) for key in keys + others]

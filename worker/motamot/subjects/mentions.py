@@ -67,9 +67,9 @@ class Subjects:
 
     def find(self, texts: Sequence[str]) -> Mentions:
         tokens = self._split(texts)
-        slots = (tokens.hashes & len(self._sieve) - 1).astype(np.intp)
+        slots = (tokens.rows["hash"] & len(self._sieve) - 1).astype(np.intp)
         (starts,) = self._sieve.take(slots).nonzero()
-        windows = tokens.hashes.take(starts[:, None] + np.arange(self._longest), mode="clip")
+        windows = tokens.rows["hash"].take(starts[:, None] + np.arange(self._longest), mode="clip")
         found: dict[int, set[int]] = {}
         for post, window in zip(tokens.posts.take(starts).tolist(), windows.tolist(), strict=True):
             for length in self._lengths.get(window[0], ()):
@@ -84,7 +84,10 @@ class Subjects:
 
     def _hashes(self, texts: Sequence[str]) -> Iterator[tuple[int, ...]]:
         tokens = self._split(texts)
-        hashes, bounds = tokens.hashes.tolist(), np.flatnonzero(tokens.kinds == BOUNDARY).tolist()
+        hashes, bounds = (
+            tokens.rows["hash"].tolist(),
+            np.flatnonzero(tokens.kinds == BOUNDARY).tolist(),
+        )
         return (tuple(hashes[a + 1 : b]) for a, b in pairwise(bounds))
 
 

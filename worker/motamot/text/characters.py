@@ -1,7 +1,7 @@
-"""What each character counts as: its folded form and its kind, packed into 32 bits.
+"""What each character counts as: its folded form, its kind and its traits, packed into an int.
 
-The kind is the top byte, so that one comparison sorts a whole batch's characters. A packed value
-is hashed as it is: changing this layout changes the text pipeline's version.
+The low 32 bits are hashed as they are, and bundles hold vectors by those hashes: changing that
+layout changes the text pipeline's version.
 """
 
 import functools
@@ -9,13 +9,15 @@ import unicodedata
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+
+from motamot.text.arrays import Codes, Indexes
+from motamot.text.native import kernel
 
 Cleaning = Literal["default", "paper"]
 
-# Kinds, in an order that the tokeniser relies on: from BOUNDARY on they make tokens, and from
-# NUMBER on they make words. Each script is a kind of its own, from LETTER on.
-INVISIBLE, GAP, BOUNDARY, STOP, COMMA, SYMBOL, NUMBER, LETTER = range(1, 9)
+# Kinds of character and of token. From NUMBER on they make words, and from LETTER on each script
+# is a kind of its own. Only tokens are a BOUNDARY between posts, or a word of a HANDLE.
+HANDLE, INVISIBLE, GAP, BOUNDARY, STOP, COMMA, SYMBOL, NUMBER, LETTER = range(9)
 SCRIPTS = (
     *("OTHER", "LATIN", "BENGALI", "DEVANAGARI", "TAMIL", "TELUGU", "KANNADA", "MALAYALAM"),
     *("GUJARATI", "GURMUKHI", "ORIYA", "SINHALA", "ARABIC", "HEBREW", "CYRILLIC", "GREEK"),
@@ -24,17 +26,35 @@ SCRIPTS = (
 )
 KIND_SHIFT = 24
 CODE = (1 << 21) - 1
-LEADS = 1 << 21
-FOLLOWS = LEADS << 1
-OPENS = 1 << 23
+HASHED = (1 << 32) - 1
+# Traits. The first and second of a pair that may spell one letter, and one of OPENERS:
+LEADS, FOLLOWS, OPENS = 1 << 21, 1 << 22, 1 << 23
+# Anything but a Bengali consonant, and a vowel sign that is drawn to the left of one:
+NO_BASE, LEFT_SIGN = 1 << 32, 1 << 33
+# What a regular expression calls a word character, a capital, and a character of an @handle:
+WORDLIKE, UPPER, IN_HANDLE = 1 << 34, 1 << 35, 1 << 36
+# May open a link or a handle, or is invisible; may open an escape or a placeholder:
+MARKUP, ARTEFACT = 1 << 37, 1 << 38
+LINE_BREAK, PAUSE, HASH_SIGN, VISARGA = 1 << 39, 1 << 40, 1 << 41, 1 << 42
+# The traits by which a post's typing is repaired.
+REPAIRS = LEFT_SIGN | ARTEFACT | HASH_SIGN | VISARGA
+BLANK = NO_BASE | GAP << KIND_SHIFT | ord(" ")
 
-SEPARATOR = "\0"
 APOSTROPHE = "'"
 # The first characters of emoticons, and the apostrophe: their meaning depends on their neighbours.
 OPENERS = ":;=<^-" + APOSTROPHE
 PAPER_REMOVES = "[-_=:+$@~!,;/^)(]{}<>"
 
 _SAME_AS = dict.fromkeys("।॥৷|…。۔", ".") | dict.fromkeys("’‘ʼ`´", "'") | {"؟": "?", "،": ","}
+_CONSONANTS = {*map(chr, range(ord("ক"), ord("হ") + 1)), *"\u09bc\u09dc\u09dd\u09dfৰৱ"}
+_PUNCTUATION = {
+    MARKUP: "hw@",
+    ARTEFACT: "\\[",
+    LINE_BREAK: "\n\r\v\f\x85\u2028\u2029",
+    PAUSE: ";:؛-‐‒–—―",
+    HASH_SIGN: "#",
+    VISARGA: "ঃ",
+}
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
 # By block and not by category, so that emoji newer than this Python's Unicode still count.
@@ -63,8 +83,6 @@ def compositions() -> dict[str, str]:
 
 def _kind(character: str, cleaning: Cleaning) -> int:
     category, code = unicodedata.category(character), ord(character)
-    if character == SEPARATOR:
-        return BOUNDARY
     if category == "Cf" or code in _VARIATION_SELECTORS or code in _SKIN_TONES:
         return INVISIBLE
     if cleaning == "paper":
@@ -87,27 +105,39 @@ class Alphabet:
 
     def __init__(self, cleaning: Cleaning) -> None:
         self._cleaning = cleaning
-        self._packed = np.zeros(0x110000, np.uint32)
         self._leaders, self._followers = map(set, zip(*compositions(), strict=True))
+        # Zero until met. Threads can only write the same value to the same place.
+        self.packed: Indexes = np.zeros(0x110000, np.intp)
+        self.meet(np.r_[:128, 0x980:0xA00].astype(np.uint32))
 
-    def pack(self, text: str) -> NDArray[np.uint32]:
-        raw = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-        packed = self._packed.take(raw)
-        if not packed.min(initial=1):
-            for code in set(raw[packed == 0].tolist()):
-                self._packed[code] = self._describe(_fold(chr(code)))
-            packed = self._packed.take(raw)
-        return packed
+    def meet(self, codes: Codes) -> None:
+        for code in set(codes[self.packed.take(codes) == 0].tolist()):
+            self.packed[code] = self.pack(chr(code))
 
-    def _describe(self, character: str) -> int:
+    def pack(self, typed: str) -> int:
+        character = _fold(typed)
+        kind = _kind(character, self._cleaning)
+        tidied = self._cleaning == "default"
         return (
-            _kind(character, self._cleaning) << KIND_SHIFT
+            kind << KIND_SHIFT
+            | ord(character)
             | LEADS * (character in self._leaders)
             | FOLLOWS * (character in self._followers)
             | OPENS * (character in OPENERS)
-            | ord(character)
+            | NO_BASE * (character not in _CONSONANTS)
+            | LEFT_SIGN * (tidied and character in "িেৈ")
+            | WORDLIKE * (typed.isalnum() or typed == "_")
+            | UPPER * typed.isupper()
+            | MARKUP * (kind == INVISIBLE)
+            | tidied * sum(trait for trait, having in _PUNCTUATION.items() if character in having)
         )
 
 
-def unpack(packed: NDArray[np.uint32]) -> str:
-    return (packed & CODE).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+@kernel
+def kind_of(character: int) -> int:
+    return character >> KIND_SHIFT & 0xFF
+
+
+@kernel
+def in_word(character: int) -> bool:
+    return kind_of(character) >= NUMBER

@@ -1,41 +1,111 @@
-"""Joins a batch into one string, without its links, mentions and HTML entities."""
+"""What a post holds besides prose: HTML entities, links, handles and placeholders."""
 
 import functools
 import html
 import re
 from collections.abc import Sequence
 
-from motamot.text.characters import SEPARATOR
+from motamot.text.arrays import Codes, codes_of
+from motamot.text.native import kernel
 
-# Each pattern opens with a literal, which `re` finds several times faster than a choice of them.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
-_LINK = re.compile(r"https?://[!-~]*")
-_BARE_LINK = re.compile(r"www\.(?<!\wwww\.)[a-z0-9][!-~]*")
-_MENTION = re.compile(r"@[A-Za-z0-9_]+(?:[.@-][a-z0-9_]+)*")
-
 _unescape = functools.lru_cache(maxsize=256)(html.unescape)
 
-# The spaces keep every pattern, and the tokeniser's look at neighbours, within one post.
-_JOINT = f" {SEPARATOR} "
+_HTTP, _HTTPS, _WWW = map(codes_of, ("http://", "https://", "www."))
+# What Reddit leaves in place of a post.
+_PLACEHOLDERS = codes_of(
+    "[deleted][removed][deleted by user][removed by reddit][ removed by reddit ]"
+    "[removed by moderator][ removed by moderator ]"
+)
 
 
-def join(texts: Sequence[str]) -> str:
-    """One string with a separator before and after each text, and nowhere else."""
-    joined = _JOINT.join(["", *texts, "  "])
-    if joined.count(SEPARATOR) != len(texts) + 1:
-        return join([text.replace(SEPARATOR, " ") for text in texts])
-    if "&" in joined:
-        joined = _ENTITY.sub(lambda entity: _unescape(entity[0]), joined)
-    if "\u200d" in joined:
-        # Legacy khanda ta is spelled with a joiner, so map it before joiners are dropped.
-        joined = joined.replace("ত্\u200d", "ৎ")
-    return joined
+def decode_entities(texts: Sequence[str]) -> list[str]:
+    return [_ENTITY.sub(_decode, text) if "&" in text else text for text in texts]
 
 
-def drop_addresses(joined: str) -> str:
-    """Links and account names say nothing of sentiment, and a model would learn them by heart."""
-    if "/" in joined:
-        joined = _LINK.sub(" ", joined)
-    if "www." in joined:
-        joined = _BARE_LINK.sub(" ", joined)
-    return _MENTION.sub(" ", joined) if "@" in joined else joined
+def _decode(entity: re.Match[str]) -> str:
+    return _unescape(entity[0])
+
+
+@kernel
+def link_end(post: Codes, at: int, inside_word: bool) -> int:
+    """Where the link that starts here ends, or `at` if none does."""
+    bare = not inside_word and _spells(post, at, _WWW) and is_alphanumeric(code_at(post, at + 4))
+    if bare or _spells(post, at, _HTTP) or _spells(post, at, _HTTPS):
+        while ord("!") <= code_at(post, at) <= ord("~"):
+            at += 1
+    return at
+
+
+@kernel
+def handle_end(post: Codes, at: int) -> int:
+    """Where the @handle or the domain of an e-mail address that starts here ends, or `at`."""
+    end, capitals = at, True
+    while True:
+        part = end + 1
+        while _in_name(code_at(post, part), capitals):
+            if link_end(post, part, part > end + 1) > part:
+                break
+            part += 1
+        if part == end + 1:
+            return end
+        # "@shop.bd" goes on, but "@shop.Then" is a handle and a new sentence.
+        end, capitals, joint = part, False, code_at(post, part)
+        if joint != ord(".") and joint != ord("@") and joint != ord("-"):
+            return end
+
+
+@kernel
+def is_email(post: Codes, at: int, end: int) -> bool:
+    """Whether what `handle_end` found has a name before it and a dot inside."""
+    dotted = False
+    for place in range(at, end):
+        dotted |= post[place] == ord(".")
+    return dotted and at > 0 and _in_name(post[at - 1], True)
+
+
+@kernel
+def placeholder_end(post: Codes, at: int) -> int:
+    start = 0
+    for end in range(1, len(_PLACEHOLDERS) + 1):
+        if _PLACEHOLDERS[end - 1] == ord("]"):
+            if _spells(post, at, _PLACEHOLDERS[start:end]):
+                return at + end - start
+            start = end
+    return at
+
+
+@kernel
+def escapes_line_break(post: Codes, at: int) -> bool:
+    """Some tools save a line break as a backslash and n, or r."""
+    letter = code_at(post, at + 1)
+    bare_r = letter == ord("r") and not is_alphanumeric(code_at(post, at + 2))
+    return code_at(post, at) == ord("\\") and (letter == ord("n") or bare_r)
+
+
+@kernel
+def code_at(post: Codes, at: int) -> int:
+    return int(post[at]) if at < len(post) else 0
+
+
+@kernel
+def is_alphanumeric(code: int) -> bool:
+    return ord("0") <= code <= ord("9") or ord("a") <= _lower(code) <= ord("z")
+
+
+@kernel
+def _in_name(code: int, capitals: bool) -> bool:
+    return code == ord("_") or (is_alphanumeric(code) and (capitals or code == _lower(code)))
+
+
+@kernel
+def _lower(code: int) -> int:
+    return code + 32 * (ord("A") <= code <= ord("Z"))
+
+
+@kernel
+def _spells(post: Codes, at: int, word: Codes) -> bool:
+    same = 0
+    while same < len(word) and _lower(code_at(post, at + same)) == word[same]:
+        same += 1
+    return same == len(word)

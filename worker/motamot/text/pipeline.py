@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motamot.errors import MotamotError
-from motamot.text import negation
-from motamot.text.characters import BOUNDARY, LETTER, SCRIPTS, SYMBOL, Cleaning
-from motamot.text.hashing import Indexes
+from motamot.text import encoding
+from motamot.text.arrays import Indexes
+from motamot.text.characters import LETTER, SCRIPTS, Cleaning
 from motamot.text.limits import MAX_POST_CHARACTERS
 from motamot.text.negation import Negation
-from motamot.text.pieces import PIECES, pieces
-from motamot.text.token_table import PAD, RESERVED, UNKNOWN, TokenTable, WordLists
+from motamot.text.pieces import pieces
+from motamot.text.token_table import RESERVED, WordLists, token_table
 from motamot.text.tokeniser import Tokeniser, Tokens
+from motamot.text.words import WORD
 
 # Raised whenever the same text and settings would give other inputs.
-TEXT_VERSION = 1
+TEXT_VERSION = 2
 # Bounds the arrays to a few megabytes, whatever the batch. Smaller slices cost more a post.
 CHARACTERS_A_SLICE = 250_000
-# The share of a post's words past which their script decides for it.
-MUCH = 0.4
+# Up to this many posts, Python adds up their lengths faster than NumPy does.
+_FEW_POSTS = 64
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,7 +39,7 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Those of them that a language to decline is written in too."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Encoded:
     """A batch as one sequence of ids: words, the tags after them, and pads between posts."""
 
@@ -60,95 +61,85 @@ class Encoded:
     """For each post, whether much of it is in shared scripts, so that the gate has a say."""
     words: int
     unknown_words: int
+    clauses: Indexes
+    """Each id's clause, numbered through the batch; a pad's is the number of clauses."""
+    clause_posts: Indexes
+    clause_flags: Indexes
+    """For each clause, the sum of the flags in `text.clauses` that it has: under 128."""
+    contexts: Indexes
+    """For each id, its clause's flags, plus 128 if it is negated; 0 for a pad."""
+    lengths: Indexes
+    """How many ids each post has, without pads."""
+    term_posts: Indexes
+    term_ids: Indexes
 
     def __len__(self) -> int:
         return len(self.readable)
 
     def terms(self) -> tuple[Indexes, Indexes]:
         """The posts and terms of the SVM: each id that a post holds, negated or not, once."""
-        keys = self.posts << 32 | self.ids << 1
-        keys[self.negated] |= 1
-        keys.sort()
-        # This keeps the last of each run of equal keys, but for the final run: the pads.
-        keys = keys[:-1][keys[1:] != keys[:-1]]
-        return keys >> 32, keys & 0xFFFFFFFF
+        return self.term_posts, self.term_ids
 
 
 class Pipeline:
+    """Keeps nothing between calls, so threads may share one."""
+
     def __init__(self, settings: TextSettings, lists: WordLists) -> None:
         self.settings = settings
         self.lists = lists
         self.size = len(RESERVED) + len(lists.vocabulary)
         self.tokeniser = Tokeniser(settings.cleaning)
-        self._table = TokenTable(self.tokeniser, lists)
-        self._unseen = _kinds(set(SCRIPTS) - set(settings.scripts))
-        self._shared = _kinds(set(settings.shared_scripts))
+        self.encoder = encoding.Encoder(
+            token_table(settings.cleaning, lists),
+            encoding.SCOPES.index(settings.negation),
+            settings.padding,
+            keeps_unknown=settings.piece_bits > 0,
+            unseen_scripts=_kinds(set(SCRIPTS) - set(settings.scripts)),
+            shared_scripts=_kinds(set(settings.shared_scripts)),
+        )
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.encode_tokens(self.tokeniser.split(texts))
 
     def encode_tokens(self, tokens: Tokens) -> Encoded:
-        kinds, entries = tokens.kinds, self._table.find(tokens.hashes)
-        ids = self._table.ids.take(entries)
-        tags = self._table.tag(tokens.hashes, entries)
-        negated = negation.mark(self.settings.negation, kinds, self._table.roles.take(entries))
-
-        (bounds,) = (kinds == BOUNDARY).nonzero()
-        (tagged,) = tags.astype(bool).nonzero()
-        is_word, kept = kinds >= LETTER, ids != UNKNOWN
-        is_unknown = is_word & ~kept
-        if self.settings.piece_bits:
-            kept |= is_unknown
-        copies = kept.astype(np.intp)
-        copies[bounds] = self.settings.padding
-        copies[tagged] += 1
-        ends = copies.cumsum()
-        sources = np.arange(len(ids)).repeat(copies)
-        ids = ids.take(sources)
-        ids[ends.take(tagged) - 1] = tags.take(tagged)
-        count = len(bounds) - 1
-        posts = np.arange(-1, count).repeat(_differences(ends.take(bounds)))
-        posts[ids == PAD] = count
-
-        (unknown,) = (ids == UNKNOWN).nonzero()
-        carries = (kept & (is_word | (kinds == SYMBOL))) | (tags > 0)
-        words = np.add.reduceat(is_word, bounds, dtype=np.int32)
-
-        def much_in(scripts: NDArray[np.bool_]) -> NDArray[np.bool_]:
-            among = scripts.take(kinds)
-            found = np.add.reduceat(among, bounds, dtype=np.int32) if among.any() else 0
-            return np.greater(found, MUCH * words)[:count]
-
+        count, room = len(tokens.bounds) - 1, encoding.room(tokens, self.settings.padding)
+        block, verdicts = np.empty(encoding.ROWS * room, np.intp), np.empty(3 * count, np.bool_)
+        encoding.encode(self.encoder, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts)
+        out = encoding.Columns(*block.reshape(encoding.ROWS, room)[: encoding.COLUMNS])
+        ids, negated, unknown, clauses, terms, words, unknown_words = out.counts[
+            : encoding.COUNTS
+        ].tolist()
         return Encoded(
-            ids=ids,
-            posts=posts,
-            negated=negated.take(sources).nonzero()[0],
-            unknown=unknown,
-            pieces=(
-                pieces(tokens, sources.take(unknown), self.settings.piece_bits)
-                if len(unknown)
-                else np.empty((PIECES, 0), np.intp)
-            ),
-            sources=sources,
-            readable=np.logical_or.reduceat(carries, bounds)[:count],
-            foreign=much_in(self._unseen),
-            doubtful=much_in(self._shared),
-            words=int(np.count_nonzero(is_word)),
-            unknown_words=int(np.count_nonzero(is_unknown)),
+            ids=out.ids[:ids],
+            posts=out.posts[:ids],
+            negated=out.negated[:negated],
+            unknown=out.unknown[:unknown],
+            pieces=pieces(tokens, out.unknown_sources[:unknown], self.settings.piece_bits),
+            sources=out.sources[:ids],
+            readable=verdicts[:count],
+            foreign=verdicts[count : 2 * count],
+            doubtful=verdicts[2 * count :],
+            words=words,
+            unknown_words=unknown_words,
+            clauses=out.clauses[:ids],
+            clause_posts=out.clause_posts[:clauses],
+            clause_flags=out.clause_flags[:clauses],
+            contexts=out.contexts[:ids],
+            lengths=out.lengths[:count],
+            term_posts=out.term_posts[:terms],
+            term_ids=out.terms[:terms],
         )
 
 
-def _kinds(scripts: set[str]) -> NDArray[np.bool_]:
-    return np.array([False] * LETTER + [script in scripts for script in SCRIPTS])
-
-
-def _differences(totals: Indexes) -> Indexes:
-    totals[1:] -= totals[:-1].copy()
-    return totals
+def _kinds(scripts: set[str]) -> int:
+    return sum(1 << kind for kind, script in enumerate(SCRIPTS, LETTER) if script in scripts)
 
 
 def slices(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Runs of texts of about CHARACTERS_A_SLICE in all, and one empty run for no texts."""
+    if len(texts) <= _FEW_POSTS and sum(map(len, texts)) <= MAX_POST_CHARACTERS:
+        yield texts
+        return
     lengths = np.fromiter(map(len, texts), np.intp, len(texts))
     if lengths.max(initial=0) > MAX_POST_CHARACTERS:
         raise MotamotError(
@@ -157,7 +148,7 @@ def slices(texts: Sequence[str]) -> Iterator[Sequence[str]]:
         )
     # An empty post still costs its boundary.
     ends = (lengths + 4).cumsum()
-    total = int(ends[-1]) if len(texts) else 0
+    total = int(ends[-1])
     parts = -(-total // CHARACTERS_A_SLICE)
     start = 0
     for part in range(1, parts):

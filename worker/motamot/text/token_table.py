@@ -1,101 +1,70 @@
-"""All that a bundle knows of each word (its id, tag and part in negation) behind one look-up."""
+"""All that a bundle knows of each word and phrase (its id, tag and role) behind one look-up."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from motamot.errors import MotamotError
 from motamot.text import negation
-from motamot.text.hashing import Hashes, HashIndex, Indexes, combine
+from motamot.text.arrays import Records, record
+from motamot.text.characters import Cleaning
+from motamot.text.phrases import MISSING, PhraseTable, index_phrases
 from motamot.text.tokeniser import Tokeniser
 
 TAGS = ("negative", "neutral", "positive")
 RESERVED = ("<pad>", "<unknown>", "<name>", *(f"<{tag}>" for tag in TAGS))
 PAD, UNKNOWN, NAME, FIRST_TAG = range(4)
-_WORDS_AT_ONCE = 8192
+
+# Roles as compiled code has them, in the order of `negation.ROLES`.
+NO_ROLE, PLAIN, NEGATES_NEXT, NEGATES_PREVIOUS = range(4)
+REASON, CONTRAST, CONTRAST_OR_ADVERB, CONCEDES_NEXT, CONCEDES_PREVIOUS = range(4, 9)
+
+# `tag` is the tag's id, or 0.
+_MEANING = record(id=np.int32, tag=np.uint8, role=np.uint8)
 
 
 @dataclass(frozen=True)
 class WordLists:
     vocabulary: Sequence[str] = ()
-    """Tokens with a vector of their own. Their ids follow the reserved ones, in this order."""
+    """Tokens with a vector of their own, commonest first. Their ids follow the reserved ones."""
     names: Sequence[str] = ()
     """Tokens that all read as NAME, so that which of them a post holds cannot sway it."""
     lexicon: Mapping[str, str] = field(default_factory=dict)
     """Words and phrases, in any spelling, and their tags."""
+    roles: Mapping[str, str] = field(default_factory=negation.roles)
+    """Words and phrases that negate, contrast or concede, each with one of `negation.ROLES`."""
 
 
-class TokenTable:
-    def __init__(self, tokeniser: Tokeniser, lists: WordLists) -> None:
-        roles = negation.roles()
-        groups = [
-            _phrases(tokeniser, entries)
-            for entries in (lists.vocabulary, lists.names, list(roles), list(lists.lexicon))
-        ]
-        boundary = tokeniser.split([]).hashes
-        self._index = HashIndex(
-            np.concatenate(
-                [boundary, *(words.ravel() for group in groups for _, words in group.values())]
-            )
-        )
-        size = self._index.missing + 1
-        self.ids = np.full(size, UNKNOWN, np.intp)
-        self.roles = np.zeros(size, np.uint8)
-        self._tags = np.zeros(size, np.uint8)
-        tags = np.array([FIRST_TAG + TAGS.index(tag) for tag in lists.lexicon.values()], np.uint8)
-        columns: list[tuple[NDArray[np.integer], NDArray[np.integer]]] = [
-            (self.ids, np.arange(len(lists.vocabulary)) + len(RESERVED)),
-            (self.ids, np.full(len(lists.names), NAME)),
-            (self.roles, np.array(list(roles.values()))),
-            (self._tags, tags),
-        ]
-        for group, (column, values) in zip(groups, columns, strict=True):
-            if 1 in group:
-                entries, words = group[1]
-                column[self.find(words[0])] = values[entries]
-        self.ids[self.find(boundary)] = PAD
-
-        self._ends_phrase = np.zeros(size, bool)
-        self._phrases = []
-        for length, (entries, words) in sorted(groups[-1].items()):
-            if length > 1:
-                index = HashIndex(combine(list(words)))
-                phrase_tags = np.zeros(index.missing + 1, np.uint8)
-                phrase_tags[index.find(combine(list(words)))] = tags[entries]
-                self._phrases.append((length, index, phrase_tags))
-                self._ends_phrase[self.find(words[-1])] = True
-
-    def find(self, hashes: Hashes) -> Indexes:
-        """Each token's entry: its place in `ids` and `roles`."""
-        return self._index.find(hashes)
-
-    def tag(self, hashes: Hashes, entries: Indexes) -> NDArray[np.uint8]:
-        """The id of the tag that follows each token, or 0. A phrase's tag replaces its words'."""
-        tags = self._tags.take(entries)
-        (last,) = self._ends_phrase.take(entries).nonzero()
-        for length, index, phrase_tags in self._phrases if len(last) else ():
-            words = [hashes.take(last - back, mode="clip") for back in reversed(range(length))]
-            found = phrase_tags.take(index.find(combine(words)))
-            ends = last[found > 0]
-            for back in range(1, length):
-                tags[ends - back] = 0
-            tags[ends] = found[found > 0]
-        return tags
+class TokenTable(NamedTuple):
+    phrases: PhraseTable
+    meanings: Annotated[Records, _MEANING]
+    """By row of `phrases`."""
 
 
-def _phrases(tokeniser: Tokeniser, entries: Sequence[str]) -> dict[int, tuple[Indexes, Hashes]]:
-    """For each length in tokens: which entries have it, and their tokens' hashes, a row a place."""
-    parts = [
-        tokeniser.split(entries[start : start + _WORDS_AT_ONCE]).hashes[1:]
-        for start in range(0, len(entries), _WORDS_AT_ONCE)
-    ]
-    boundary = tokeniser.split([]).hashes
-    hashes = np.concatenate([boundary, *parts])
-    bounds = np.flatnonzero(hashes == boundary)
-    lengths = np.diff(bounds) - 1
-    grouped = {}
-    for length in np.flatnonzero(np.bincount(lengths)[1:]) + 1:
-        chosen = np.flatnonzero(lengths == length)
-        grouped[int(length)] = chosen, hashes[bounds[chosen] + 1 + np.arange(length)[:, None]]
-    return grouped
+def token_table(cleaning: Cleaning, lists: WordLists) -> TokenTable:
+    groups = (lists.vocabulary, lists.names, lists.lexicon, lists.roles)
+    # An older vocabulary may hold both বিষয় and বিষয়ঃ. Repaired, one would take the other's id.
+    tokeniser = Tokeniser(cleaning, repairs=False)
+    phrases, rows, lengths = index_phrases(tokeniser, [each for group in groups for each in group])
+    words = len(lists.vocabulary) + len(lists.names)
+    rows[:words][lengths[:words] != 1] = MISSING
+    vocabulary, names, tagged, with_role = np.split(rows, np.cumsum(list(map(len, groups)))[:-1])
+
+    meanings = np.zeros(len(rows) + 1, _MEANING)
+    meanings["id"] = UNKNOWN
+    meanings["id"][vocabulary] = np.arange(len(vocabulary)) + len(RESERVED)
+    meanings["id"][names] = NAME
+    meanings["tag"][tagged] = _numbers(lists.lexicon, TAGS, FIRST_TAG)
+    meanings["role"][with_role] = _numbers(lists.roles, negation.ROLES, PLAIN)
+    meanings[MISSING] = (UNKNOWN, 0, NO_ROLE)
+    return TokenTable(phrases, meanings)
+
+
+def _numbers(listed: Mapping[str, str], choices: Sequence[str], first: int) -> list[int]:
+    numbers = {choice: number for number, choice in enumerate(choices, first)}
+    try:
+        return [numbers[choice] for choice in listed.values()]
+    except KeyError as error:
+        raise MotamotError(f"a word list has {error}, not one of {', '.join(choices)}") from None

@@ -1,0 +1,187 @@
+"""The pipeline's compiled part: from a batch's tokens to the columns that the model reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motamot.text.arrays import Flags, Indexes
+from motamot.text.characters import LETTER, SYMBOL
+from motamot.text.clauses import NEGATED, cut_clauses
+from motamot.text.hashing import bucket
+from motamot.text.native import entry, kernel
+from motamot.text.token_table import PAD, UNKNOWN, TokenTable
+from motamot.text.tokeniser import Tokens
+from motamot.text.words import Words, look_up, negate_clauses, negate_sentences
+
+# The share of a post's words past which their script decides for it.
+MUCH = 0.4
+SCOPES = ("none", "sentence", "clause")
+_BY_SENTENCE, _BY_CLAUSE = SCOPES.index("sentence"), SCOPES.index("clause")
+
+
+class Encoder(NamedTuple):
+    table: TokenTable
+    scope: int
+    padding: int
+    keeps_unknown: int
+    unseen_scripts: int
+    """A bit for each kind of token."""
+    shared_scripts: int
+
+
+class Columns(NamedTuple):
+    """Rows of one block, which Python allocates with a single call."""
+
+    ids: Indexes
+    posts: Indexes
+    sources: Indexes
+    clauses: Indexes
+    contexts: Indexes
+    negated: Indexes
+    unknown: Indexes
+    unknown_sources: Indexes
+    clause_posts: Indexes
+    clause_flags: Indexes
+    term_posts: Indexes
+    terms: Indexes
+    lengths: Indexes
+    counts: Indexes
+    seen_terms: Indexes
+    """Working space, of the size of four rows."""
+
+
+# Places in `counts`.
+IDS, NEGATED_IDS, UNKNOWN_IDS, CLAUSES, TERMS, WORDS, UNKNOWN_WORDS = range(7)
+COUNTS = 7
+COLUMNS = len(Columns._fields)
+ROWS = COLUMNS + 3
+
+
+def room(tokens: Tokens, padding: int) -> int:
+    """The most that a column can hold: a token may be two words, each with a tag."""
+    return 4 * len(tokens.rows) + padding * len(tokens.bounds) + COUNTS
+
+
+@entry
+def encode(encoder: Encoder, tokens: Tokens, words: Words, block: Indexes, verdicts: Flags) -> int:
+    """Fills ROWS columns in `block`, and three of `verdicts`: readable, foreign and doubtful."""
+    out, posts = _columns(block), len(tokens.bounds) - 1
+    for place in range(COUNTS):
+        out.counts[place] = 0
+    _pad(out, encoder.padding, posts, 0)
+    for post in range(posts):
+        count = look_up(encoder.table, tokens, post, words)
+        if encoder.scope == _BY_CLAUSE:
+            negate_clauses(words, count)
+        elif encoder.scope == _BY_SENTENCE:
+            negate_sentences(words, count)
+        readable, foreign, doubtful = _weigh(encoder, words, count, out.counts)
+        verdicts[post], verdicts[posts + post] = readable, foreign
+        verdicts[2 * posts + post] = doubtful
+        first = out.counts[IDS]
+        _write_post(out, words, count, post)
+        out.lengths[post] = out.counts[IDS] - first
+        _write_terms(out, first, post)
+        _pad(out, encoder.padding, posts, tokens.bounds[post + 1])
+    # Only now is the pads' clause known.
+    at = 0
+    for post in range(posts + 1):
+        for pad in range(at, at + encoder.padding):
+            out.clauses[pad] = out.counts[CLAUSES]
+        at += encoder.padding + (out.lengths[post] if post < posts else 0)
+    return 0
+
+
+@kernel
+def _columns(block: Indexes) -> Columns:
+    n = len(block) // ROWS
+    return Columns(
+        ids=block[0 * n :],
+        posts=block[1 * n :],
+        sources=block[2 * n :],
+        clauses=block[3 * n :],
+        contexts=block[4 * n :],
+        negated=block[5 * n :],
+        unknown=block[6 * n :],
+        unknown_sources=block[7 * n :],
+        clause_posts=block[8 * n :],
+        clause_flags=block[9 * n :],
+        term_posts=block[10 * n :],
+        terms=block[11 * n :],
+        lengths=block[12 * n :],
+        counts=block[13 * n :],
+        seen_terms=block[14 * n :],
+    )
+
+
+@kernel
+def _weigh(encoder: Encoder, words: Words, count: int, counts: Indexes) -> tuple[bool, bool, bool]:
+    """Chooses the words to keep, and says whether the post is readable, foreign and doubtful."""
+    spelled = unknown = unseen = shared = 0
+    readable = False
+    for at in range(count):
+        word = words[at]
+        is_word, known = word.kind >= LETTER, word.id != UNKNOWN
+        kept = known | is_word & (encoder.keeps_unknown != 0)
+        word.kept = kept
+        readable |= kept & (is_word | (word.kind == SYMBOL)) | (word.tag != 0)
+        spelled += is_word
+        unknown += is_word & (not known)
+        unseen += encoder.unseen_scripts >> np.intp(word.kind) & 1
+        shared += encoder.shared_scripts >> np.intp(word.kind) & 1
+    counts[WORDS] += spelled
+    counts[UNKNOWN_WORDS] += unknown
+    return readable, unseen > MUCH * spelled, shared > MUCH * spelled
+
+
+@kernel
+def _write_post(out: Columns, words: Words, count: int, post: int) -> None:
+    counts = out.counts
+    at, negated, unknown = counts[IDS], counts[NEGATED_IDS], counts[UNKNOWN_IDS]
+    first_clause = counts[CLAUSES]
+    counts[CLAUSES] += cut_clauses(words, count, out.clause_flags[first_clause:])
+    for clause in range(first_clause, counts[CLAUSES]):
+        out.clause_posts[clause] = post
+    for number in range(count):
+        word = words[number]
+        clause = first_clause + word.clause
+        # Its own id, then its tag.
+        for is_tag in range(1 - word.kept, 1 + (word.tag != 0)):
+            id_ = word.tag if is_tag else word.id
+            out.ids[at], out.posts[at], out.sources[at] = id_, post, word.source
+            out.clauses[at] = clause
+            out.contexts[at] = out.clause_flags[clause] + NEGATED * word.negated
+            # These are always written and seldom kept, which costs less than a choice.
+            out.negated[negated] = out.unknown[unknown] = at
+            out.unknown_sources[unknown] = word.source
+            negated += word.negated
+            unknown += id_ == UNKNOWN
+            at += 1
+    counts[IDS], counts[NEGATED_IDS], counts[UNKNOWN_IDS] = at, negated, unknown
+
+
+@kernel
+def _write_terms(out: Columns, first: int, post: int) -> None:
+    """Each of the post's ids, negated or not, once."""
+    end, count, bits = out.counts[IDS], out.counts[TERMS], 2
+    while 1 << bits < 2 * (end - first):
+        bits += 1
+    seen = out.seen_terms
+    for slot in range(1 << bits):
+        seen[slot] = 0
+    for at in range(first, end):
+        term = 2 * out.ids[at] + (out.contexts[at] >= NEGATED)
+        slot = int(bucket(np.uint64(term), bits))
+        while seen[slot] and seen[slot] != term:
+            slot = (slot + 1) & (1 << bits) - 1
+        out.terms[count], out.term_posts[count] = term, post
+        count += not seen[slot]
+        seen[slot] = term
+    out.counts[TERMS] = count
+
+
+@kernel
+def _pad(out: Columns, padding: int, posts: int, source: int) -> None:
+    for at in range(out.counts[IDS], out.counts[IDS] + padding):
+        out.ids[at], out.posts[at], out.sources[at], out.contexts[at] = PAD, posts, source, 0
+    out.counts[IDS] += padding

@@ -20,7 +20,7 @@ _ENDED, _STOPPED = 1024, 2048
 
 @kernel
 def cut_clauses(words: Words, count: int, flags: Indexes) -> int:
-    """Sets the `clause` of each word that has ids, fills `flags`, and returns the clauses' count."""
+    """Sets the `clause` of each word that has ids, fills `flags`, and counts the clauses."""
     clause, waiting = -1, _ENDED | _STOPPED
     for at in range(count):
         word = words[at]

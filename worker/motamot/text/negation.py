@@ -59,7 +59,17 @@ _MORE_ROMANISED_VERBS = (
     "dicche disse ney niben nibo chilo cilo silo valo bhalo vlo vallage thik"
 )
 # Words and names that the endings above spell by chance.
-_MORE_LOOK_ALIKES = {*_LOOK_ALIKES, "milena", "colina", "daina", "dayna", "পাওনা"}
+_MORE_LOOK_ALIKES = {
+    *_LOOK_ALIKES,
+    "milena",
+    "colina",
+    "daina",
+    "dayna",
+    "পাওনা",
+    "সম্ভবনা",
+    "হোকনা",
+    "আসলেও",
+}
 
 
 def roles() -> dict[str, str]:
@@ -86,8 +96,8 @@ def full_roles() -> dict[str, str]:
     listed = roles() | _by_word(
         negates_next="scarcely rarely seldom nowhere noone didn doesn isn wasn dnt didint doesent "
         "dosent dosen't shan't mightn't নো নট",
-        negates_previous=f"{negated} নাহি নেহি নয়তো নাইতো নেইতো নাগো ননা nahi nehi nae nhi noi "
-        "naai nare nato naito",
+        negates_previous=f"{negated} নাহি নেহি নাইতো নেইতো নাগো ননা nahi nehi nae nhi noi "
+        "naai nare naito",
         reason="coz cuz bcz bcoz কেননা যেহেতু karon karone jehetu kenona",
         contrast="nevertheless nonetheless whereas অথচ তবু তথাপি কিন্ত কিনতু কিন্তূ কীন্তু বাট বরং "
         "তারপরও তারপরেও অন্যদিকে kinto kinty kentu kento kntu kintuu kinthu tobu tobuo tobuw "
@@ -99,7 +109,7 @@ def full_roles() -> dict[str, str]:
     )
     phrases = {
         "plain": "not only,not just,no wonder,yet again,yet another,yet to,nothing but,cannot but,"
-        "as though,না হয়,কি না,তা না হলে,ki na",
+        "as though,কি না,তা না হলে,ki na",
         "negates_next": "not yet",
         "contrast": "on the other hand,even so,তা সত্ত্বেও,তার পরও,তার পরেও,tar poro,tar poreo",
         "concedes_next": "even though,even if,in spite of",

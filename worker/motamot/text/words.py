@@ -143,7 +143,7 @@ def _goes_on(word: Any) -> bool:
 
 @kernel
 def is_negation(role: int) -> bool:
-    return role == NEGATES_NEXT or role == NEGATES_PREVIOUS
+    return NEGATES_NEXT <= role <= NEGATES_PREVIOUS
 
 
 @kernel

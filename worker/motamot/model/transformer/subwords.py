@@ -8,7 +8,7 @@ from tokenizers import Encoding, Tokenizer
 
 MOST_SUBWORDS = 96
 # No tokeniser fits this many characters into that many subwords, so the rest need not be read.
-_MOST_CHARACTERS = 16 * MOST_SUBWORDS
+MOST_CHARACTERS = 16 * MOST_SUBWORDS
 
 _LINK = re.compile(r"https?://\S+", re.IGNORECASE)
 _HANDLES = re.compile(r"@\w+(?:\s+@\w+)*", re.ASCII)
@@ -18,7 +18,7 @@ _LINE_BREAKS = re.compile(r"(?<=\w) *(?:\r?\n|\\n)+|(?:\\n)+")
 
 def clean(text: str) -> str:
     """Without links and account names, which a model would learn by heart."""
-    text = _HANDLES.sub("@user", _LINK.sub("", html.unescape(text[:_MOST_CHARACTERS])))
+    text = _HANDLES.sub("@user", _LINK.sub("", html.unescape(text[:MOST_CHARACTERS])))
     # The tokeniser reads a line break as a space, and refuses half a surrogate pair.
     text = _SPACES.sub(" ", _LINE_BREAKS.sub(". ", text))
     return text.lstrip().encode(errors="replace").decode()

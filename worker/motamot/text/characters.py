@@ -33,9 +33,11 @@ LEADS, FOLLOWS, OPENS = 1 << 21, 1 << 22, 1 << 23
 NO_BASE, LEFT_SIGN = 1 << 32, 1 << 33
 # What a regular expression calls a word character, a capital, and a character of an @handle:
 WORDLIKE, UPPER, IN_HANDLE = 1 << 34, 1 << 35, 1 << 36
-# May open a link or a handle, or is invisible; may open an escape or a placeholder:
+# May open a handle, or is invisible; may open an escape or a placeholder:
 MARKUP, ARTEFACT = 1 << 37, 1 << 38
 LINE_BREAK, PAUSE, HASH_SIGN, VISARGA = 1 << 39, 1 << 40, 1 << 41, 1 << 42
+# May be the first, or the second, letter of a link:
+LINK_FIRST, LINK_SECOND = 1 << 43, 1 << 44
 # The traits by which a post's typing is repaired.
 REPAIRS = LEFT_SIGN | ARTEFACT | HASH_SIGN | VISARGA
 BLANK = NO_BASE | GAP << KIND_SHIFT | ord(" ")
@@ -48,7 +50,9 @@ PAPER_REMOVES = "[-_=:+$@~!,;/^)(]{}<>"
 _SAME_AS = dict.fromkeys("।॥৷|…。۔", ".") | dict.fromkeys("’‘ʼ`´", "'") | {"؟": "?", "،": ","}
 _CONSONANTS = {*map(chr, range(ord("ক"), ord("হ") + 1)), *"\u09bc\u09dc\u09dd\u09dfৰৱ"}
 _PUNCTUATION = {
-    MARKUP: "hw@",
+    MARKUP: "@",
+    LINK_FIRST: "hw",
+    LINK_SECOND: "tw",
     ARTEFACT: "\\[",
     LINE_BREAK: "\n\r\v\f\x85\u2028\u2029",
     PAUSE: ";:؛-‐‒–—―",

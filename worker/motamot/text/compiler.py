@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.cpython import slicing
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -27,6 +28,8 @@ _SHAPE = _DATA + 2
 def compile_package(package: str) -> bytes:
     for found in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
         importlib.import_module(found.name)
+    # No kernel counts from an array's end, and allowing for it at each index costs much.
+    slicing.fix_index = lambda _builder, index, _size: index
     jit = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
     jitted = {id(function): jit(function) for function in native.KERNELS}
     for function in (*native.KERNELS, *native.ENTRIES):

@@ -14,7 +14,7 @@ def hash_span(characters: Codes, start: int, end: int) -> np.uint64:
     """The sum of each character times MULTIPLIER to the power of its place, counted from 1."""
     total = np.uint64(0)
     for at in range(end - 1, start - 1, -1):
-        total = (total + np.uint64(characters[np.uint64(at)])) * MULTIPLIER
+        total = (total + np.uint64(characters[at])) * MULTIPLIER
     return total
 
 

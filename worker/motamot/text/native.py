@@ -35,9 +35,10 @@ _loading = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
-    """Marks a function that compiled code calls. It may not allocate, raise or index past an end.
+    """Marks a function that compiled code calls. It may not allocate or raise.
 
-    Nothing checks an index once it is compiled, so the tests run each kernel as Python too.
+    Each index must be within its array and not negative. Nothing checks that once it is compiled,
+    so the tests run each kernel as Python too.
     """
     KERNELS.append(function)
     return function

@@ -21,6 +21,7 @@ from motamot.text.characters import (
     LEFT_SIGN,
     LETTER,
     LINE_BREAK,
+    LINK_SECOND,
     MARKUP,
     NUMBER,
     OPENS,
@@ -118,16 +119,16 @@ def _normalise(rules: Rules, post: Codes, text: Indexes, origins: Indexes) -> in
     traits = paired = 0
     text[0] = previous = BLANK
     while at < len(post):
-        character = rules.alphabet[post[np.uint64(at)]] & rules.traits
+        character = rules.alphabet[post[at]] & rules.traits
         if not character:
             return UNMET
-        origins[np.uint64(end)] = at
-        if character & (MARKUP | ARTEFACT):
+        origins[end] = at
+        if character & (MARKUP | ARTEFACT | previous << 1 & LINK_SECOND):
             after, end = _read_markup(rules, post, at, text, origins, end)
             if after > at:
                 at, previous = after, text[end - 1]
                 continue
-        text[np.uint64(end)] = character
+        text[end] = character
         traits |= character
         paired |= character & previous << 1
         at, end, previous = at + 1, end + 1, character
@@ -175,8 +176,13 @@ def _read_markup(
         after, text[end] = at + 2, alphabet[ord("\n")]
     elif code == ord("["):
         after = markup.placeholder_end(post, at)
+    elif alphabet[code] & LINK_SECOND:
+        after = markup.link_end(post, at - 1, at > 1 and alphabet[post[at - 2]] & WORDLIKE != 0)
+        if after > at:
+            text[end - 1] = BLANK
+        return max(after, at), end
     else:
-        after = markup.link_end(post, at, at > 0 and alphabet[post[at - 1]] & WORDLIKE != 0)
+        after = at
     return after, end + (after > at)
 
 
@@ -196,19 +202,19 @@ def _split(
     while at < end:
         first, kind = at, kind_of(text[at])
         if kind == GAP:
-            marks = _after_gap(text, at, marks)
+            marks = marks & BREAKS if text[at] == BLANK else _after_gap(text, at, marks)
             at += 1
             continue
         if kind < NUMBER:
             marks &= ~(IN_TAG | CONTINUES_TAG)
         start, hashed, power = written, np.uint64(0), MULTIPLIER
         while True:
-            character = text[np.uint64(at)] & HASHED
-            following = text[np.uint64(at + 1)]
+            character = text[at] & HASHED
+            following = text[at + 1]
             # "sooooo" and "sooo" are one word, and a flood of one emoji is two of it.
-            repeated = character == following & HASHED == text[np.uint64(at + 2)] & HASHED
+            repeated = (character ^ following | character ^ text[at + 2]) & HASHED == 0
             if not (tidies and repeated):
-                characters[np.uint64(written)] = character
+                characters[written] = character
                 hashed += np.uint64(character) * power
                 power *= MULTIPLIER
                 written += 1

@@ -38,6 +38,7 @@ $(BIN)/python:
 
 $(VENV)/.serving: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -c constraints.txt -e .
+	$(BIN)/python -m motamot.precompile
 	@touch $@
 
 $(VENV)/.testing: $(VENV)/.serving

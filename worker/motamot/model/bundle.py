@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from motamot.errors import BundleError
 from motamot.model.manifest import FORMAT_VERSION, NAME_PATTERN, Manifest, Versions
+from motamot.text import negation
 from motamot.text.pipeline import TEXT_VERSION
 from motamot.text.token_table import WordLists
 
@@ -22,6 +23,7 @@ GRAPH = "model.onnx"
 VOCABULARY = "vocabulary.txt"
 NAMES = "names.txt"
 LEXICON = "lexicon.json"
+ROLES = "roles.json"
 CARD = "README.md"
 SUBWORDS = "subwords.json"
 EMBEDDINGS = "embeddings.bin"
@@ -144,6 +146,7 @@ def contents(graph: bytes, lists: WordLists) -> dict[str, bytes]:
         VOCABULARY: "".join(word + "\n" for word in lists.vocabulary).encode(),
         NAMES: "".join(name + "\n" for name in lists.names).encode(),
         LEXICON: msgspec.json.format(msgspec.json.encode(lists.lexicon), indent=1),
+        ROLES: msgspec.json.format(msgspec.json.encode(lists.roles), indent=1),
     }
 
 
@@ -151,14 +154,16 @@ def read_bundle(path: Path) -> Bundle:
     files = BundleFiles(path)
     with files.open(MANIFEST) as file:
         manifest = _parse_manifest(file.read(), path)
-    graph, vocabulary, names, lexicon = (
-        files.read(name, manifest.checksums) for name in (GRAPH, VOCABULARY, NAMES, LEXICON)
-    )
-    lists = WordLists(
-        vocabulary.decode().split("\n")[:-1],
-        names.decode().split("\n")[:-1],
-        msgspec.json.decode(lexicon, type=dict[str, str]),
-    )
+
+    def lines(name: str) -> list[str]:
+        return files.read(name, manifest.checksums).decode().split("\n")[:-1]
+
+    def mapping(name: str) -> dict[str, str]:
+        return msgspec.json.decode(files.read(name, manifest.checksums), type=dict[str, str])
+
+    graph = files.read(GRAPH, manifest.checksums)
+    roles = negation.roles() if manifest.format_version == 1 else mapping(ROLES)
+    lists = WordLists(lines(VOCABULARY), lines(NAMES), mapping(LEXICON), roles)
     return Bundle(manifest, graph, lists, files)
 
 

@@ -14,7 +14,7 @@ from motamot.model import bundle as names
 from motamot.model.bundle import CARD, GRAPH, MANIFEST, Bundle, contents
 
 _FILES = {MANIFEST, GRAPH, CARD, names.VOCABULARY, names.NAMES, names.LEXICON}
-_FILES |= {names.SUBWORDS, names.EMBEDDINGS}
+_FILES |= {names.ROLES, names.SUBWORDS, names.EMBEDDINGS}
 _TRANSFORMER_GRAPH = re.compile(r"transformer-\d+\.onnx")
 
 

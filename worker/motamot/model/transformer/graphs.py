@@ -72,12 +72,7 @@ def activate(op: GraphWriter, kind: str, values: str, bias: Singles) -> str:
 def embed(op: GraphWriter, model: Pretrained) -> str:
     def step(op: GraphWriter, vectors: str) -> str:
         positions = op("Slice", model.position_vectors(), [0], op("Shape", vectors, end=1))
-        vectors = op(
-            "LayerNormalization",
-            op("Add", vectors, positions),
-            *weight_and_bias(model, "embeddings.LayerNorm"),
-            epsilon=model.configuration.layer_norm_eps,
-        )
+        vectors = _normalise(op, model, op("Add", vectors, positions), "embeddings.LayerNorm")
         if "embeddings_project.weight" in model:
             return float_dense(op, vectors, *weight_and_bias(model, "embeddings_project"))
         return vectors
@@ -99,19 +94,20 @@ def layer(op: GraphWriter, model: Pretrained, number: int, dense: Dense) -> str:
         return op("Reshape", op("Transpose", mixed, perm=[1, 0, 2]), [0, -1])
 
     def add_and_normalise(residual: str, values: str, name: str, norm: str) -> str:
-        product, bias = dense(op, values, (name,))
-        return op(
-            "SkipLayerNormalization",
-            *(product, residual, *weight_and_bias(model, norm), bias),
-            epsilon=configuration.layer_norm_eps,
-            domain=RUNTIME,
-        )
+        # onnxruntime has these three steps in one operator, which takes five times as long.
+        total = op("Add", op("Add", *dense(op, values, (name,))), residual)
+        return _normalise(op, model, total, norm)
 
     projected = op("Add", *dense(op, "vectors", (names.query, names.key, names.value)))
     mixed = each_post(op, projected, attend)
     middle = add_and_normalise("vectors", mixed, names.attention_output, names.attention_norm)
     wide = activate(op, configuration.hidden_act, *dense(op, middle, (names.widen,)))
     return add_and_normalise(middle, wide, names.narrow, names.output_norm)
+
+
+def _normalise(op: GraphWriter, model: Pretrained, values: str, name: str) -> str:
+    epsilon = model.configuration.layer_norm_eps
+    return op("LayerNormalization", values, *weight_and_bias(model, name), epsilon=epsilon)
 
 
 def weight_and_bias(model: Pretrained, name: str) -> tuple[Singles, Singles]:

@@ -1,6 +1,8 @@
 """Starts onnxruntime on one of a transformer's graphs."""
 
+import ctypes
 import functools
+import platform
 
 import onnxruntime
 
@@ -19,7 +21,14 @@ def start_session(graph: bytes) -> onnxruntime.InferenceSession:
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     # It would keep this second copy of the weights, in case it were asked to change provider.
     session._model_bytes = None
+    _return_freed_memory()
     return session
+
+
+def _return_freed_memory() -> None:
+    """Loading leaves holes between the weights, a quarter of their size, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @functools.cache

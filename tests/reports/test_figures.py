@@ -5,7 +5,7 @@ import pytest
 from motamot.errors import SettingsError
 from motamot.model.predictions import NEUTRAL, NO_TEXT
 from motamot.reports.evaluation import intervals, tables
-from motamot.reports.evaluation.answers import Answers
+from motamot.reports.evaluation.answers import UNMARKED, Answers
 from motamot.reports.evaluation.figures import evaluate
 
 GRADE_OF_CLASS = np.array([0, NEUTRAL, NEUTRAL + 1, NO_TEXT])
@@ -13,7 +13,9 @@ GRADE_OF_CLASS = np.array([0, NEUTRAL, NEUTRAL + 1, NO_TEXT])
 
 def answers(truth, predicted, confidence=0.7):
     confidence = np.where(np.array(predicted) < 0, np.nan, confidence)
-    return Answers(np.array(truth), GRADE_OF_CLASS[predicted], confidence, confidence * 0)
+    unmarked = np.full(len(truth), UNMARKED)
+    grades = GRADE_OF_CLASS[predicted]
+    return Answers(np.array(truth), grades, confidence, confidence * 0, unmarked, unmarked > 0)
 
 
 def guesses(truth, skill, random):

@@ -1,1 +1,1 @@
-"""Evaluations and reports of results, and their charts."""
+"""Evaluations of models and reports of results, with the tables and charts that both use."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from motamot.errors import SettingsError
 from motamot.model.predictions import LABELS, Label
-from motamot.reports.evaluation.answers import Answers
+from motamot.reports.evaluation.answers import OUTCOMES, Answers
 from motamot.reports.evaluation.intervals import (
     LEVEL,
     Estimate,
@@ -20,7 +20,6 @@ from motamot.reports.evaluation.intervals import (
 from motamot.reports.evaluation.scores import Confusion
 
 MAX_SLICES = 1000
-OUTCOMES = (*LABELS, "declined")
 MEASURES = {
     "accuracy": Confusion.accuracy,
     "macro_f1": Confusion.macro_f1,
@@ -44,6 +43,7 @@ class Figures(msgspec.Struct, frozen=True):
     declined_rate: Estimate | None
     classes: dict[Label, ClassFigures]
     confusion: dict[Label, dict[str, int]]
+    complaint: ClassFigures | None
 
 
 class ModelFigures(Figures, frozen=True):
@@ -71,7 +71,7 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 def evaluate(models: Mapping[str, Answers], columns: Mapping[str, Sequence[str]]) -> Evaluation:
     """Score one or two models that answered the same posts, and each slice of each column."""
-    slices = {name: _slices(name, values) for name, values in columns.items()}
+    slices = {name: slices_of(name, values) for name, values in columns.items()}
     scored = [
         ModelFigures(
             **msgspec.structs.asdict(_figures(answers)),
@@ -86,7 +86,8 @@ def evaluate(models: Mapping[str, Answers], columns: Mapping[str, Sequence[str]]
     return Evaluation(LEVEL, scored, _compare(models) if len(models) == 2 else None)
 
 
-def _slices(column: str, values: Sequence[str]) -> list[tuple[str, list[int]]]:
+def slices_of(column: str, values: Sequence[str]) -> list[tuple[str, list[int]]]:
+    """Each value with its posts, the commonest first."""
     groups = defaultdict(list)
     for post, value in enumerate(values):
         groups[value.strip()].append(post)
@@ -101,27 +102,29 @@ def _slices(column: str, values: Sequence[str]) -> list[tuple[str, list[int]]]:
 def _figures(answers: Answers) -> Figures:
     seen = answers.confusion()
     drawn = resample(seen)
-    by_class = [
-        (measure(seen), measure(drawn))
-        for measure in (Confusion.precision, Confusion.recall, Confusion.f1)
-    ]
+    classes, flags = _classes(seen, drawn), answers.complaint_confusion()
     present = np.flatnonzero(seen.true).tolist()
     return Figures(
         posts=len(answers.truth),
         **{name: estimate(measure(seen), measure(drawn)) for name, measure in MEASURES.items()},
         calibration_error=calibration_estimate(answers.confidence, answers.correct),
         declined_rate=estimate(seen.declined_rate(), drawn.declined_rate()),
-        classes={
-            LABELS[row]: ClassFigures(
-                int(seen.true[row]), *(estimate(one[row], many[:, row]) for one, many in by_class)
-            )
-            for row in present
-        },
+        classes={LABELS[row]: classes[row] for row in present},
         confusion={
             LABELS[row]: dict(zip(OUTCOMES, seen.counts[row].tolist(), strict=True))
             for row in present
         },
+        complaint=_classes(flags, resample(flags))[1] if flags.true.any() else None,
     )
+
+
+def _classes(seen: Confusion, drawn: Confusion) -> list[ClassFigures]:
+    measures = Confusion.precision, Confusion.recall, Confusion.f1
+    pairs = [(measure(seen), measure(drawn)) for measure in measures]
+    return [
+        ClassFigures(posts, *(estimate(one[row], many[:, row]) for one, many in pairs))
+        for row, posts in enumerate(seen.true.tolist())
+    ]
 
 
 def _compare(models: Mapping[str, Answers]) -> Comparison:

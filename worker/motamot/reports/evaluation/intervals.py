@@ -30,6 +30,13 @@ def estimate(value: Floats, draws: Floats) -> Estimate | None:
     return _rounded(float(value), min(low, value), max(high, value))
 
 
+def share_estimate(part: int, whole: int) -> Estimate | None:
+    if not whole:
+        return None
+    draws = _draw(np.array([part, whole - part]) + PRIOR)
+    return estimate(np.asarray(part / whole), draws[:, 0] / draws.sum(axis=1))
+
+
 def resample(confusion: Confusion) -> Confusion:
     classes = len(confusion.true)
     prior = np.where(np.eye(classes, classes + 1), PRIOR, PRIOR / classes)

@@ -1,12 +1,12 @@
 """An evaluation in words and tables, the same for the terminal and the report."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 from motamot.model.predictions import LABELS
 from motamot.printable import printable
 from motamot.reports.evaluation.figures import Comparison, Evaluation, Figures, ModelFigures
 from motamot.reports.evaluation.intervals import Estimate
+from motamot.reports.page import ID_CHARACTERS
+from motamot.reports.table import Table as Table
+from motamot.reports.table import counted, listed, shortened
 
 NAMES = {
     "accuracy": "accuracy",
@@ -16,20 +16,6 @@ NAMES = {
     "declined_rate": "declined",
 }
 SLICE_MEASURES = ("accuracy", "macro_f1", "macro_recall")
-
-
-@dataclass(frozen=True)
-class Table:
-    """Plain text. The first row is the header, and the first column names each row."""
-
-    title: str
-    rows: list[list[str]]
-
-    def text(self) -> str:
-        rows = [list(map(printable, row)) for row in self.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n  ".join([printable(self.title), *lines])
 
 
 def text(evaluation: Evaluation) -> str:
@@ -45,18 +31,19 @@ def text(evaluation: Evaluation) -> str:
 def overall(evaluation: Evaluation) -> Table:
     models = evaluation.models
     return Table(
-        f"{models[0].posts:,} posts, with {evaluation.interval:.0%} intervals",
+        f"{counted(models[0].posts, 'post')}, with {evaluation.interval:.0%} intervals",
         [
             ["", *(model.model for model in models)],
-            *([NAMES[key], *(_cell(getattr(model, key)) for model in models)] for key in NAMES),
+            *([NAMES[key], *(cell(getattr(model, key)) for model in models)] for key in NAMES),
         ],
     )
 
 
 def classes(model: ModelFigures) -> Table:
     rows = [
-        [label, f"{of.posts:,}", *map(_cell, (of.precision, of.recall, of.f1))]
-        for label, of in model.classes.items()
+        [label, f"{of.posts:,}", *map(cell, (of.precision, of.recall, of.f1))]
+        for label, of in [*model.classes.items(), ("complaint", model.complaint)]
+        if of
     ]
     return Table(f"{model.model} by class", [["", "posts", "precision", "recall", "F1"], *rows])
 
@@ -83,13 +70,15 @@ def notes(model: ModelFigures) -> list[str]:
             )
         elif not given and label in model.classes:
             said.append(f"The model never answered {label}, so every {label} post counts as wrong.")
+    if model.complaint and model.complaint.posts and not model.complaint.precision:
+        said.append("The model flagged no complaint. One that never learnt the flag never does.")
     return said
 
 
 def differences(evaluation: Evaluation, comparison: Comparison) -> Table:
     first, second = (model.model for model in evaluation.models)
     rows = [
-        [NAMES[key], _cell(gain, "+.3f"), gain.better or "too close to tell"]
+        [NAMES[key], cell(gain, "+.3f"), gain.better or "too close to tell"]
         for key, gain in comparison.differences.items()
     ]
     return Table(f"{second} less {first}, on the same posts", [["", "difference", "better"], *rows])
@@ -100,7 +89,7 @@ def verdict(comparison: Comparison) -> str:
     for key, gain in comparison.differences.items():
         if gain.better:
             wins.setdefault(gain.better, []).append(NAMES[key])
-    said = [f"{model} is really better in {_listed(keys)}." for model, keys in wins.items()]
+    said = [f"{model} is really better in {listed(keys)}." for model, keys in wins.items()]
     return (
         f"{' '.join(said) or 'These posts do not show that either model is better.'} "
         f"Posts that only the first got right: {comparison.only_first_right:,}; "
@@ -109,21 +98,16 @@ def verdict(comparison: Comparison) -> str:
 
 
 def _slice(value: str, figures: Figures) -> list[str]:
-    cells = (_cell(getattr(figures, key)) for key in SLICE_MEASURES)
+    cells = (cell(getattr(figures, key)) for key in SLICE_MEASURES)
     declined = sum(row["declined"] for row in figures.confusion.values())
-    return [shortened(value, 40) or "(blank)", f"{figures.posts:,}", *cells, f"{declined:,}"]
+    return [slice_name(value), f"{figures.posts:,}", *cells, f"{declined:,}"]
 
 
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+def slice_name(value: str) -> str:
+    return shortened(value, ID_CHARACTERS) or "(blank)"
 
 
-def _cell(figure: Estimate | None, form: str = ".3f") -> str:
+def cell(figure: Estimate | None, form: str = ".3f") -> str:
     if figure is None:
         return "-"
     return f"{figure.value:{form}} [{figure.low:{form}}, {figure.high:{form}}]"
-
-
-def _listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last

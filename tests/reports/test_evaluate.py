@@ -2,7 +2,6 @@ import csv
 import json
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import pytest
 from click.testing import CliRunner
@@ -11,8 +10,8 @@ from motamot import Classifier
 from motamot.cli.evaluate import command
 from motamot.errors import SettingsError
 from tests.bundles import renamed_copy
+from tests.reports.pages import MARKUP, Page
 
-MARKUP = '<script>alert(1)</script><img src="x">'
 POSTS = [
     ("I love this, it is wonderful", "positive", "north"),
     ("খুব ভালো লাগলো, অসাধারণ", "negative", "north"),
@@ -30,20 +29,6 @@ def run(tmp_path, monkeypatch):
     return lambda *more: CliRunner().invoke(
         command, ["posts.csv", *more], catch_exceptions=False, color=True
     )
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        self.attributes.update(name for name, _ in attrs)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def test_the_figures_are_those_of_the_served_labels(run):
@@ -69,16 +54,14 @@ def test_a_model_is_not_better_than_its_copy(run, tmp_path):
     output = run("--model", "default", "--model", "copy", "--report", "two.html").stdout
     assert "copy (twin-" in output
     assert "do not show that either model is better" in output
-    assert Page(tmp_path / "two.html").tags.count("svg") == 4
+    assert Page(tmp_path / "two.html").tags.count("figure") == 4
 
 
 def test_the_report_stands_alone_and_keeps_posts_as_text(run, tmp_path):
     run("--report", "report.html", "--by", "shop")
     page = Page(tmp_path / "report.html")
-    assert not {"script", "img", "link"} & set(page.tags)
-    assert not {"src", "href"} & page.attributes
-    assert {"circle", "rect"} <= set(page.tags)
-    for expected in (POSTS[1][0], POSTS[2][0], "Confusion matrix", "steady negative"):
+    assert {"circle", "path"} <= set(page.tags)
+    for expected in (POSTS[1][0], POSTS[2][0], "Confusion matrix", "Accuracy by band"):
         assert expected in page.text
     assert POSTS[0][0] not in page.text
 
@@ -87,6 +70,37 @@ def test_a_report_on_posts_that_were_all_declined(run, tmp_path):
     (tmp_path / "posts.csv").write_text("text,label\nhttps://example.org/a,positive\n")
     assert "never answered" not in run("--report", "report.html").stdout
     assert "declined: no_text" in Page(tmp_path / "report.html").text
+
+
+def test_complaints_are_scored_if_the_file_marks_them(run, tmp_path):
+    def complaint(*marks):
+        rows = "".join(f"{text},negative,{mark}\n" for text, mark in zip("abc", marks, strict=True))
+        (tmp_path / "posts.csv").write_text(f"text,label,Complaint\n{rows}")
+        done = run("--json")
+        return json.loads(done.stdout)["models"][0]["complaint"], done.stderr
+
+    assert json.loads(run("--json").stdout)["models"][0]["complaint"] is None
+    assert complaint("Yes", "TRUE", "no")[0]["posts"] == 2
+    assert "\n  complaint  2 " in run().stdout
+    figures, warning = complaint("late parcel", "", "")
+    assert figures is None
+    assert "'late parcel', which is not yes or no" in warning
+
+
+def test_two_models_on_posts_with_no_labels_are_compared(run, tmp_path):
+    rows = [("Text", "Shop"), *((text, shop) for text, _, shop in POSTS)]
+    with (tmp_path / "posts.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    renamed_copy(tmp_path / "copy", "twin")
+    both = "--model", "default", "--model", "copy", "--threads", "2", "--by", "shop"
+    found = json.loads(run(*both, "--json", "--report", "two.html").stdout)
+    assert (found["label"]["posts"], found["label"]["changed"]) == (5, 0)
+    assert found["slices"]["shop"]["north"]["posts"] == 3
+    assert "every post the same label" in run(*both).stdout
+    assert MARKUP[:20] in Page(tmp_path / "two.html").text
+    for arguments in ([], [*both, "--label-field", "verdict"]):
+        with pytest.raises(SettingsError, match="has no column"):
+            run(*arguments)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
+from motamot.records.conditions import parse_condition
 from motamot.tools.result_window import SLICES, ResultWindow
 from motamot.tools.view import draw
 
@@ -18,11 +19,11 @@ def result(label="positive", strength="weak", **fields):
     return json.dumps({**known, "label": label, "strength": strength, **fields}).encode()
 
 
-def screen(records, width=80, height=24, now=NOW):
-    board = ResultWindow(120)
-    board.add(records, now)
+def screen(records, width=80, height=24, now=NOW, only=()):
+    window = ResultWindow(120, list(map(parse_condition, only)))
+    window.add(records, now)
     console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(draw(board, "results", now, (width, height)))
+    console.print(draw(window, "results", now, (width, height)))
     return console.file.getvalue().splitlines()
 
 
@@ -42,8 +43,22 @@ def test_the_rate_and_the_mixes_are_those_of_the_window():
     figures = [row(lines, name).split()[-1] for name in names]
     assert figures == ["12/s", "30%", "10%", "60%", "67%", "33%", "20%"]
     assert row(lines, "negative").index("█") < 30 < row(lines, "positive").index("▇")
-    assert row(lines, "Rain").split()[:5] == ["90", "33%", "0%", "67%", "33%"]
-    assert row(lines, "Tea").split()[:5] == ["60", "0%", "0%", "100%", "0%"]
+    assert row(lines, "Rain").split()[:5] == ["90", "33%", "67%", "33%", "0"]
+    assert row(lines, "Tea").split()[:5] == ["60", "0%", "100%", "0%", "0"]
+
+
+def test_a_subject_has_its_own_label_and_complaints_and_can_be_followed_alone():
+    labels = {"bKash": "positive", "Nagad": "negative"}
+    mixed = result("negative", "strong", complaint=True, subjects=[*labels], subject_labels=labels)
+    records = [(NOW - 2, result(subjects=["Nagad"])), (NOW - 1, mixed)]
+    lines = screen(records, width=120)
+    assert row(lines, "complaints").endswith("50%")
+    assert row(lines, "Nagad").split()[:5] == ["2", "50%", "50%", "50%", "1"]
+    assert row(lines, "bKash").split()[:4] == ["1", "0%", "100%", "0"]
+    assert "negative strong complaint" in lines[-2]
+    assert "[bKash: positive]  [Nagad]" in lines[-2]
+    assert " 1 results" in screen(records, only=["subject=bkash,label=positive"])[0]
+    assert " 0 results" in screen(records, only=["subject=bkash,complaint"])[0]
 
 
 def test_the_newest_result_comes_first_with_what_was_kept():
@@ -65,10 +80,10 @@ def test_markup_and_escapes_stay_text():
 
 
 def test_old_slices_are_forgotten():
-    board = ResultWindow(60)
+    window = ResultWindow(60)
     for second in range(1000):
-        board.add([(NOW + second, result())], NOW + second)
-    assert len(board._slices) == SLICES
+        window.add([(NOW + second, result())], NOW + second)
+    assert len(window._slices) == SLICES
 
 
 TEXT = st.text(st.characters(max_codepoint=0x2100), max_size=120)

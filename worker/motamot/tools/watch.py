@@ -14,6 +14,7 @@ from motamot.kafka.connection import ConnectionSettings
 from motamot.kafka.reader import follow
 from motamot.monitoring.logs import TextFormatter
 from motamot.options import option
+from motamot.records.conditions import parse_condition
 from motamot.service.settings import OUTPUT_TOPIC, check_name, check_range
 from motamot.tools.result_window import ResultWindow
 from motamot.tools.view import draw
@@ -25,6 +26,17 @@ WRAP_OFF, WRAP_ON = "\x1b[?7l", "\x1b[?7h"
 @dataclass(frozen=True, kw_only=True)
 class WatchSettings:
     output_topic: str = option(OUTPUT_TOPIC, "The topic of results.", metavar="TOPIC")
+    only: tuple[str, ...] = option(
+        (),
+        "Only the results that match, such as label=negative,subject=Nagad. "
+        "If repeated, those that match any.",
+        metavar="CONDITION",
+    )
+    schema_registry: str | None = option(
+        None,
+        "Accepted, and never asked: Avro results are read with their own schema.",
+        metavar="URL",
+    )
     window: float = option(120.0, "How far back the view goes.", metavar="SECONDS")
     refresh: float = option(1.0, "Time between one view and the next.", metavar="SECONDS")
 
@@ -52,17 +64,19 @@ def watch(connection: ConnectionSettings, settings: WatchSettings) -> None:
     warning = _LastWarning()
     warning.setFormatter(TextFormatter(connection.secrets()))
     logging.basicConfig(handlers=[warning], level=logging.WARNING)
-    console, board, topic = Console(), ResultWindow(settings.window), settings.output_topic
+    window = ResultWindow(settings.window, list(map(parse_condition, settings.only)))
+    console, topic = Console(), settings.output_topic
+    title = f"{topic}, only {' or '.join(settings.only)}" if settings.only else topic
     start = datetime.fromtimestamp(time.time() - settings.window, UTC).isoformat()
     due = 0.0
     with closing(follow(connection, topic, start)) as batches, _screen(console) as show:
         for batch in batches:
             now = time.time()
             published = (milliseconds / 1000 for milliseconds in batch.timestamps())
-            board.add(zip(published, batch.values, strict=True), now)
+            window.add(zip(published, batch.values, strict=True), now)
             if time.monotonic() >= due:
                 due = time.monotonic() + settings.refresh
-                show(draw(board, topic, now, console.size, warning.recent(now)))
+                show(draw(window, title, now, console.size, warning.recent(now)))
 
 
 @contextmanager

@@ -18,6 +18,8 @@ EXAMPLES = 25
 _BENGALI, _LATIN = re.compile("[\u0985-\u09b9]"), re.compile("[A-Za-z]")
 _LINK_OR_HANDLE = re.compile(r"https?://\S+|@\w+", re.IGNORECASE)
 _SCRIPTS = ("neither", "Latin", "Bengali", "both")
+_LENGTHS = ("1 to 5 words", "6 to 20 words", "over 20 words")
+_CONFIDENCES = ("under 0.6", "0.6 to 0.8", "0.8 or more", "declined")
 
 
 class Mix(msgspec.Struct, frozen=True):
@@ -70,17 +72,11 @@ def agreement(
     np.add.at(changes, (before, after), 1)
     graded = np.array([grade.strength is not None for grade in GRADES])
     polar = graded[first.grade] & graded[second.grade]
-
-    def by_value(named: Mapping[str, Sequence[str]]) -> dict[str, dict[str, Changed]]:
-        return {
-            name: {value: _changed(differs[posts]) for value, posts in slices_of(name, values)}
-            for name, values in named.items()
-        }
-
+    confidence = np.nan_to_num(first.confidence, nan=np.inf)
     groups = {
-        "script": list(map(_script, texts)),
-        "length": list(map(_length, texts)),
-        "the first model's confidence": list(map(_sureness, first.confidence.tolist())),
+        "script": (_SCRIPTS, np.array(list(map(_script, texts)))),
+        "length": (_LENGTHS, np.digitize([len(text.split()) for text in texts], [6, 21])),
+        "the first model's confidence": (_CONFIDENCES, np.digitize(confidence, [0.6, 0.8, np.inf])),
     }
     return Agreement(
         interval=LEVEL,
@@ -92,8 +88,18 @@ def agreement(
         changes={
             name: _by_outcome(row) for name, row in zip(OUTCOMES, changes, strict=True) if row.any()
         },
-        groups=by_value(groups),
-        slices=by_value(columns),
+        groups={
+            name: {
+                value: _changed(differs[numbers == number])
+                for number, value in enumerate(values)
+                if number in numbers
+            }
+            for name, (values, numbers) in groups.items()
+        },
+        slices={
+            name: {value: _changed(differs[posts]) for value, posts in slices_of(name, values)}
+            for name, values in columns.items()
+        },
         examples=_examples(first, second, texts),
     )
 
@@ -121,20 +127,9 @@ def _mix(model: str, predictions: Predictions) -> Mix:
     )
 
 
-def _script(text: str) -> str:
+def _script(text: str) -> int:
     words = _LINK_OR_HANDLE.sub("", text)
-    return _SCRIPTS[2 * bool(_BENGALI.search(words)) + bool(_LATIN.search(words))]
-
-
-def _length(text: str) -> str:
-    words = len(text.split())
-    return "1 to 5 words" if words <= 5 else "6 to 20 words" if words <= 20 else "over 20 words"
-
-
-def _sureness(confidence: float) -> str:
-    if np.isnan(confidence):
-        return "declined"
-    return "under 0.6" if confidence < 0.6 else "0.6 to 0.8" if confidence < 0.8 else "0.8 or more"
+    return 2 * bool(_BENGALI.search(words)) + bool(_LATIN.search(words))
 
 
 def _examples(first: Predictions, second: Predictions, texts: Sequence[str]) -> list[Example]:

@@ -52,6 +52,7 @@ _SCHEMA = """
     CREATE TABLE posts (post INTEGER PRIMARY KEY, identity INTEGER UNIQUE, id, score, text);
     CREATE TABLE mentions (post, subject, time, label, strength, complaint);
 """
+_QUOTABLE = "(label IS 'negative' OR complaint)"
 
 Remark = Literal[
     "unreadable",
@@ -129,7 +130,7 @@ class Store:
                     self.remarks["other_subject"] += 1
                     continue
             written, has_clock, has_zone = self._read_time(result.created_at)
-            when = written or fallback
+            when = written or fallback or None
             if (since or until) and not (when and (since or 0) <= when < (until or LATEST)):
                 self.remarks["outside" if when else "left_out_undated"] += 1
                 continue
@@ -225,14 +226,18 @@ class Store:
 
     def behind(self, subject: str | None, start: int, stop: int, limit: int) -> list[Quote]:
         """Negative posts and complaints between two times: most repeated, then strongest."""
-        condition = f"(label IS 'negative' OR complaint) AND time >= {start} AND time < {stop}"
+        condition = f"time >= {start} AND time < {stop}"
         return self._quotes(subject, condition, "count(*) DESC,", limit)
 
     def _quotes(self, subject: str | None, condition: str, first: str, limit: int) -> list[Quote]:
+        self._database.execute(
+            f"CREATE INDEX IF NOT EXISTS quotable ON mentions (subject) WHERE {_QUOTABLE}"
+        )
         # Beside a single min(), SQLite takes the other columns from the row that has the least.
         rows = self._database.execute(
             f"SELECT id, text, time, label, strength, complaint, count(*), min(score) AS least "
-            f"FROM mentions JOIN posts USING (post) WHERE subject = ? AND {condition} "
+            f"FROM mentions JOIN posts USING (post) "
+            f"WHERE subject = ? AND {_QUOTABLE} AND {condition} "
             f"GROUP BY coalesce(text, post) ORDER BY text IS NULL, {first} least, time LIMIT ?",
             (self._numbers[subject], QUOTES_CONSIDERED),
         )

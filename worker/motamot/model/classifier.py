@@ -41,7 +41,7 @@ class Classifier:
         self.batch_limit = self.transformer.batch_limit if self.transformer else None
         """The most posts that take a few seconds at worst; None where any batch does."""
         self._graph = Graph(bundle.graph)
-        self._grader = Grader(bundle.manifest.labels)
+        self._grader = Grader(bundle.manifest.labels, bundle.manifest.bands)
 
     @classmethod
     def load(
@@ -57,6 +57,8 @@ class Classifier:
         bundle = read_bundle(folder)
         try:
             classifier = cls(bundle, threads=threads, cache=cache)
+            # This loads the compiled grader, which the first batch would otherwise wait for.
+            classifier.predict([""])
             difference = next(classifier._differences(), None)
         except BundleError:
             raise
@@ -78,10 +80,13 @@ class Classifier:
         return self.predict(as_texts(texts)).columns()._asdict()
 
     def predict(self, texts: Sequence[str]) -> Predictions:
-        return self._grader.grade(self.read(texts))
+        parts = [self.predict_encoded(part, self.pipeline.encode(part)) for part in slices(texts)]
+        return Predictions.join(parts)
 
     def predict_encoded(self, texts: Sequence[str], encoded: Encoded) -> Predictions:
         """For one slice, which the caller has put through `pipeline`."""
+        if self.transformer is None:
+            return self._grader.grade_outputs(self._graph.run(encoded), encoded)
         return self._grader.grade(self._reconsider(texts, self.read_encoded(encoded)))
 
     def read(self, texts: Sequence[str]) -> Readings:

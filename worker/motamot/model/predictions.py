@@ -60,7 +60,7 @@ class Columns(NamedTuple):
     complaint: list[bool]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Predictions:
     """A batch's results as arrays, so that counting them needs no Python call a post."""
 
@@ -93,7 +93,7 @@ class Predictions:
     def columns(self) -> Columns:
         label, strength, reason = _COLUMNS.take(self.grade, axis=1).tolist()
         confidence, score = self.confidence.tolist(), self.score.tolist()
-        for index in np.flatnonzero(self.grade >= NO_TEXT).tolist():
+        for index in (self.grade >= NO_TEXT).nonzero()[0].tolist():
             confidence[index] = score[index] = None
         return Columns(label, strength, confidence, score, reason, self.complaint.tolist())
 

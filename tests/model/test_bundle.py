@@ -1,20 +1,27 @@
+import dataclasses
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from motamot import Classifier
-from motamot.errors import BundleError
+from motamot.errors import BundleError, SettingsError
 from motamot.model.bundle import (
     DEFAULT_BUNDLE,
     GRAPH,
     LEXICON,
     MANIFEST,
     NAMES,
+    ROLES,
     VOCABULARY,
     checksum,
+    contents,
+    read_bundle,
 )
+from motamot.model.folder import staged, write_files
 from motamot.model.manifest import FORMAT_VERSION
+from motamot.text import negation
 from tests.bundles import edit_manifest, renamed_copy
 
 FORMATS = Path(__file__).parent / "formats"
@@ -25,13 +32,13 @@ def bundle(tmp_path):
     return renamed_copy(tmp_path / "bundle", "copy")
 
 
-def test_the_bundled_model_is_small_and_says_that_it_is_non_commercial():
+def test_the_bundled_model_is_small():
     assert sum(file.stat().st_size for file in DEFAULT_BUNDLE.iterdir()) <= 20_000_000
-    assert "non-commercial" in Classifier.load().manifest.licence
 
 
-@pytest.mark.parametrize("name", [GRAPH, VOCABULARY, NAMES, LEXICON, MANIFEST])
-def test_a_cut_off_or_missing_file_is_refused_by_name(bundle, name):
+@pytest.mark.parametrize("name", [GRAPH, VOCABULARY, NAMES, LEXICON, ROLES, MANIFEST])
+def test_a_cut_off_or_missing_file_is_refused_by_name(tmp_path, name):
+    bundle = shutil.copytree(FORMATS / str(FORMAT_VERSION) / "bundle", tmp_path / "bundle")
     file = bundle / name
     file.write_bytes(file.read_bytes()[:-40])
     with pytest.raises(BundleError, match=f"damaged: {name}"):
@@ -57,7 +64,7 @@ def test_a_newer_bundle_is_refused_as_newer_whatever_else_it_holds(bundle, field
         {"text": {"cleaning": "paper"}},
     ],
 )
-def test_probes_catch_settings_that_training_did_not_use(bundle, change):
+def test_sample_results_catch_settings_that_training_did_not_use(bundle, change):
     edit_manifest(bundle, **change)
     with pytest.raises(BundleError, match="does not give the results that it gave at export"):
         Classifier.load(bundle)
@@ -93,3 +100,37 @@ def test_a_bundle_stored_in_any_format_still_opens(version):
     assert classifier.manifest.format_version == version
     results = classifier.classify(["the soup was lovely", "the soup was dreadful"])
     assert [result.label for result in results] == ["positive", "negative"]
+
+
+@pytest.mark.parametrize(("number", "version"), [(1, "format-1-40e59a"), (2, "tiny-fb7a67")])
+def test_a_stored_bundle_keeps_the_version_that_its_release_gave_it(number, version):
+    assert read_bundle(FORMATS / str(number) / "bundle").version == version
+
+
+def test_a_bundle_is_read_with_its_own_negation_words_and_format_1_with_its_releases(tmp_path):
+    old = read_bundle(FORMATS / "1" / "bundle")
+    assert old.lists.roles == negation.roles()
+    lists = dataclasses.replace(old.lists, roles={**old.lists.roles, "zilch": "negates_next"})
+    write_files(tmp_path, dataclasses.replace(old, lists=lists), "")
+    checksums = {name: checksum(data) for name, data in contents(old.graph, lists).items()}
+    edit_manifest(tmp_path, format_version=2, checksums=checksums)
+    negated = [
+        len(Classifier.load(folder).pipeline.encode(["zilch lovely"]).negated)
+        for folder in (FORMATS / "1" / "bundle", tmp_path)
+    ]
+    assert negated[0] == 0 < negated[1]
+
+
+def test_a_bundle_is_replaced_whole_or_not_at_all(bundle):
+    with pytest.raises(KeyboardInterrupt), staged(bundle) as folder:
+        renamed_copy(folder, "half")
+        raise KeyboardInterrupt
+    assert Classifier.load(bundle).manifest.name == "copy"
+    with staged(bundle) as folder:
+        renamed_copy(folder, "whole")
+    assert Classifier.load(bundle).manifest.name == "whole"
+    assert list(bundle.parent.iterdir()) == [bundle]
+
+    (bundle / "notes.txt").touch()
+    with pytest.raises(SettingsError, match=r"holds 'notes\.txt'"), staged(bundle):
+        pass

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,12 @@ from hypothesis import strategies as st
 from motamot import Classifier
 from motamot.cli.main import motamot
 from motamot.errors import MotamotError
+from motamot.model import bands
 from motamot.model.bands import Grader
 from motamot.model.explanation import MOST_TOKENS, explain
 from motamot.model.predictions import GRADES, LABELS
 from motamot.model.readings import Readings
+from motamot.text import native
 
 CLASSIFIER = Classifier.load()
 WORDS = ["good", "not", "awful", "ভালো", "না", "খারাপ", "zzxq", "ঝঞ্ঝঞ", "😡", ":)", "\0", ".", "\ud83d"]
@@ -107,10 +110,46 @@ def test_strength_is_measured_toward_the_labels_side(label, score, strength):
     assert GRADES[grade] == (label, strength, None)
 
 
+@pytest.mark.parametrize("labels", [LABELS, ("negative", "positive")])
+def test_the_compiled_grader_agrees_with_numpy_and_with_its_own_source(labels, monkeypatch):
+    random, count = np.random.default_rng(0), 2000
+    probabilities = random.dirichlet(np.ones(len(labels)), count).round(4)
+    score, complaint = random.normal(0, 1.5, (2, count)).round(3)
+    readable, foreign = random.random((2, count)) < [[0.9], [0.1]]
+    readings = Readings(probabilities, score, complaint, readable, foreign, 0, 0)
+    graded, kept = Grader(labels).grade(readings), readable & ~foreign
+    assert np.array_equal(graded.score[kept], score.round(2)[kept])
+    assert not np.signbit(graded.score[graded.score == 0]).any()
+    assert np.array_equal(graded.confidence[kept], probabilities.max(1).round(3)[kept])
+    assert np.array_equal(graded.complaint, kept & (complaint > 0))
+    expected = np.where(kept, np.take(labels, probabilities.argmax(1)), None)
+    assert graded.columns().label == expected.tolist()
+
+    (source,) = (entry for entry in native.ENTRIES if entry.__name__ == "grade_posts")
+    monkeypatch.setattr(bands, "grade_posts", source)
+    assert Grader(labels).grade(readings).rows() == graded.rows()
+    with pytest.raises(ValueError, match="do not match"):
+        Grader(labels).grade(readings._replace(score=score[1:]))
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(POSTS | st.just("Le train est encore en retard ce matin"), max_size=12))
+def test_readings_grade_to_what_classify_gives(texts):
+    graded = Grader(CLASSIFIER.manifest.labels).grade(CLASSIFIER.read(texts))
+    assert graded.rows() == CLASSIFIER.classify(texts)
+
+
+def test_threads_may_share_a_classifier():
+    batches = [[" ".join(WORDS[start:end]) for start in range(end)] * 20 for end in range(13)] * 8
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(CLASSIFIER.classify, batches))
+    assert together == list(map(CLASSIFIER.classify, batches))
+
+
 def test_serving_imports_no_training_library():
     program = (
         "import sys; from motamot import Classifier; Classifier.load().classify(['good']);"
-        "print([name for name in ('torch', 'sklearn', 'onnx', 'scipy') if name in sys.modules])"
+        "print([*sys.modules.keys() & {'torch', 'sklearn', 'onnx', 'scipy', 'tokenizers'}])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 

@@ -1,6 +1,7 @@
 """`motamot download`."""
 
 import shlex
+import shutil
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,19 +35,22 @@ def command(model: str, out: Path | None) -> None:
         with suppress(BundleError):
             classifier = Classifier.load(folder)
     verb = "Already built" if classifier else "Built"
-    classifier = classifier or _build(folder)
+    classifier = classifier or _build(folder, ours=out is None)
     click.echo(f"{verb} {classifier.version} in {printable(str(folder))}")
     click.echo(f"Licence: {classifier.manifest.licence}")
     name = printable(shlex.quote(str(out.absolute()))) if out else model
     click.echo(f"Use it with --model {name}")
 
 
-def _build(folder: Path) -> Classifier:
+def _build(folder: Path, *, ours: bool) -> Classifier:
     try:
         from motamot.model.transformer.accurate import build_accurate
     except ModuleNotFoundError as error:
         raise SettingsError(lacks_extra("building the accurate model", error)) from None
 
+    if ours:
+        # Whatever is in the cache under this name could not be loaded.
+        shutil.rmtree(folder, ignore_errors=True)
     console = Console(stderr=True)
     progress = Progress(console=console, transient=True, disable=not console.is_terminal)
     task = progress.add_task("Layers")

@@ -10,7 +10,8 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
-from tokenizers.implementations import BertWordPieceTokenizer, ByteLevelBPETokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
+from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 from tokenizers.processors import RobertaProcessing
 
 from motamot.errors import MotamotError
@@ -47,12 +48,12 @@ class Family(NamedTuple):
 
 
 _BERT_LAYER = LayerNames(
-    *(f"attention.self.{name}" for name in ("query", "key", "value")),
+    *("attention.self.query", "attention.self.key", "attention.self.value"),
     *("attention.output.dense", "attention.output.LayerNorm"),
     *("intermediate.dense", "output.dense", "output.LayerNorm"),
 )
 _DISTILBERT_LAYER = LayerNames(
-    *(f"attention.{name}_lin" for name in ("q", "k", "v", "out")),
+    *("attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin"),
     *("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
 )
 _ROBERTA = Family(
@@ -193,8 +194,8 @@ class Pretrained:
             return str(made.to_str()).encode()
         if vocabulary.exists() and merges.exists():
             pairs = Tokenizer.from_str(ByteLevelBPETokenizer(str(vocabulary), str(merges)).to_str())
-            ends = [(token, pairs.token_to_id(token)) for token in ("</s>", "<s>")]
-            pairs.post_processor = RobertaProcessing(*ends, add_prefix_space=False)
+            last, first = ((token, pairs.get_vocab()[token]) for token in ("</s>", "<s>"))
+            pairs.post_processor = RobertaProcessing(last, first, add_prefix_space=False)
             return str(pairs.to_str()).encode()
         raise MotamotError(
             f"the model at {self.folder} has no {TOKENISER}. Load its tokeniser with transformers "

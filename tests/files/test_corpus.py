@@ -1,7 +1,7 @@
 import pytest
 
 from motamot.errors import MotamotError, SettingsError
-from motamot.files.corpus import CorpusSettings, read_columns, read_corpus, read_texts
+from motamot.files.corpus import CorpusSettings, NoLabels, read_columns, read_corpus, read_texts
 from tests.files.tables import write
 
 
@@ -82,3 +82,13 @@ def test_texts_and_other_columns_need_no_labels(tmp_path):
     assert read_columns([path], ["valence"])["valence"] == ["-0.5", "1"]
     with pytest.raises(SettingsError, match="no column 'stars'"):
         read_columns([path], ["stars"])
+
+
+def test_a_sheet_that_is_partly_filled_in_gives_what_it_has(tmp_path):
+    rows = [["text", "label", "Rating"], ["a", None, None], ["b", "pos", 2], ["c", None, None]]
+    corpus = read_corpus([write(tmp_path / "a.xlsx", rows)], optional=["rating", "complaint"])
+    assert (corpus.texts, corpus.columns) == (["b"], {"rating": ["2"]})
+    (problem,) = corpus.problems
+    assert "row 1" in problem and "1 more" in problem
+    with pytest.raises(NoLabels, match="the label is blank"):
+        read_corpus([write(tmp_path / "a.xlsx", rows[:2])])

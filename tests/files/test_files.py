@@ -2,12 +2,15 @@ import gzip
 import json
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motamot.errors import MotamotError, SettingsError
 from motamot.files import source
+from motamot.files.reader import read_files
 from motamot.files.records import read_records
+from motamot.files.workbook import read_sheet
 from motamot.records.settings import FileSettings
 from tests.files.tables import delimited, read, workbook, write
 from tests.records import shapes
@@ -141,9 +144,94 @@ def test_a_broken_first_line_is_not_labelled_as_prose(tmp_path):
     assert "line 1" in problems[0]
 
 
-def test_an_error_saved_among_tweets_is_not_taken_for_their_shape(tmp_path):
-    posts, problems = read(write(tmp_path / "a.jsonl", '{"message": "slow down"}\n{"text": "a"}\n'))
-    assert (posts, len(problems)) == ([("2", "a")], 1)
+@pytest.mark.parametrize("source", [name for name in shapes.SOURCES if name != "framed JSON"])
+def test_a_file_is_read_by_the_same_shapes_as_a_topic(tmp_path, source):
+    path = write(tmp_path / "a.json", shapes.encode(shapes.SOURCES[source]))
+    assert read(path) == ([("7", shapes.WHOLE)], [])
+
+
+@pytest.mark.parametrize("name", ["tweets.js", "tweets.js.txt"])
+def test_an_archive_of_x_is_read_as_it_comes(tmp_path, name):
+    tweets = json.dumps([shapes.SOURCES["X archive"]] * 2, indent=2)
+    path = write(tmp_path / name, f"window.YTD.tweets.part0 = {tweets}")
+    assert read(path) == ([("7", shapes.WHOLE)] * 2, [])
+
+
+@pytest.mark.parametrize("layout", ["{}\n{}\n", "[{},\n{}]"])
+def test_json_that_was_encoded_twice_is_read_as_records(tmp_path, layout):
+    content = layout.format(*[json.dumps(json.dumps(shapes.FLAT))] * 2)
+    assert read(write(tmp_path / "a.txt", content)) == ([("7", shapes.WHOLE)] * 2, [])
+
+
+def test_pythons_dicts_are_not_labelled_as_prose(tmp_path):
+    posts, problems = read(write(tmp_path / "a.txt", f"{shapes.FLAT}\n" * 2))
+    assert posts == [] and all("json.dumps" in problem for problem in problems) and problems
+
+
+def test_cells_that_a_script_escaped_are_read_as_their_text(tmp_path):
+    cells = [repr("খুব 'ভালো'".encode()), json.dumps("খুব 'ভালো'"), '"so" good', "b'coz it's"]
+    posts, _ = read(write(tmp_path / "a.csv", [["id", "text"], *(['"7"', cell] for cell in cells)]))
+    assert posts == [("7", text) for text in ["খুব 'ভালো'"] * 2 + cells[2:]]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_private_message_in_a_table_is_not_labelled(tmp_path, kind):
+    rows = [["content", "visibility"], ["secret", "direct"], ["open", "public"]]
+    assert read(write(tmp_path / f"a.{kind}", rows)) == ([("2", "open")], [])
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize("first", ["story", "post"])
+def test_a_row_that_could_be_a_post_is_never_taken_for_the_header(tmp_path, kind, first):
+    rows = [[first, "I love it"], ["comment", "bad"], ["post", "it is fine"], ["comment", "text"]]
+    path = write(tmp_path / f"a.{kind}", rows)
+    assert [text for _, text in read(path, text_field="2")[0]] == [row[1] for row in rows]
+    with pytest.raises(SettingsError, match="--text-field"):
+        read(write(path, [["kind", "said"], *rows]))
+
+
+def test_a_post_like_the_header_stays_in_a_table_of_one_column(tmp_path):
+    assert len(read(write(tmp_path / "a.csv", "comment\ngood\ncomment\n"))[0]) == 2
+
+
+def test_a_skipped_title_is_named(tmp_path, capsys):
+    assert read(write(tmp_path / "a.csv", [["March survey"], *ROWS])) == (POSTS, [])
+    assert "skipped as a title above the header: 'March survey'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+@pytest.mark.parametrize("option", ["id_field", "time_field"])
+def test_a_misspelt_field_is_refused(tmp_path, kind, option):
+    with pytest.raises(SettingsError, match=option.replace("_", "-")):
+        read(write(tmp_path / f"a.{kind}", ROWS), **{option: "nosuch"})
+
+
+def test_a_misspelt_kept_field_is_named(tmp_path, capsys):
+    with pytest.raises(SettingsError, match="no column 'lable'"):
+        list(read_files([write(tmp_path / "a.csv", ROWS)], FileSettings(), keep=("lable",)))
+    list(read_files([write(tmp_path / "a.jsonl", ROWS)], FileSettings(), keep=("lable",)))
+    assert "--keep lable: none of the first 3 posts" in capsys.readouterr().err
+
+
+def test_a_stray_cell_far_to_the_right_does_not_widen_the_table(tmp_path):
+    path = write(tmp_path / "a.xlsx", [ROWS[0], [*ROWS[1], *[None] * 16_380, "x"], *ROWS[2:]])
+    (chunk,) = read_files([path], FileSettings(), with_objects=True)
+    assert (len(chunk.columns), len(chunk.posts.ids)) == (4, 3)
+    assert read_sheet(path)[2] == (3, [*ROWS[2], ""])
+
+
+@pytest.mark.parametrize("kind", ["parquet", "xlsx"])
+def test_long_texts_that_pack_small_are_read_a_few_at_a_time(tmp_path, kind):
+    path = write(tmp_path / f"a.{kind}", [["text"], *[["a" * 32_000]] * 300])
+    sizes = [len(chunk.posts.ids) for chunk in read_files([path], FileSettings())]
+    assert (sum(sizes), max(sizes) <= 128) == (300, True)
+
+
+def test_zstandard_is_read_frame_by_frame_and_only_whole(tmp_path):
+    frames = b"".join(zstandard.compress(b'{"body": "%d"}\n' % number) for number in (1, 2))
+    assert read(write(tmp_path / "RC_2024-05.zst", frames)) == ([("1", "1"), ("2", "2")], [])
+    with pytest.raises(MotamotError, match="not a whole Zstandard file"):
+        read(write(tmp_path / "a.zst", frames[:-3]))
 
 
 def test_an_endless_line_is_refused_and_the_next_is_read(tmp_path):

@@ -17,10 +17,12 @@ from motamot import Classifier
 from motamot.cli.label import command
 from motamot.errors import MotamotError, SettingsError
 from motamot.files import writers
+from motamot.files.corpus import CorpusSettings, NoLabels, read_corpus
 from motamot.files.results import read_results
 from motamot.labeller import Labeller, PostSettings
 from motamot.records.results import decode_result
 from tests.files.tables import write
+from tests.kafka.waiting import wait_for
 from tests.records import shapes
 
 LABEL = [sys.executable, "-m", "motamot", "label"]
@@ -36,7 +38,7 @@ def classifier():
 
 @pytest.fixture
 def label(classifier, monkeypatch):
-    monkeypatch.setattr(Classifier, "load", lambda path: classifier)
+    monkeypatch.setattr(Classifier, "load", lambda path, threads: classifier)
     return lambda *arguments, stdin=None: CliRunner().invoke(
         command, list(map(str, arguments)), input=stdin, catch_exceptions=False
     )
@@ -82,8 +84,60 @@ def test_a_file_and_a_topic_give_the_same_results(label, classifier, tmp_path):
 
 def test_standard_input_is_json_or_text_by_its_first_line(label):
     assert parsed(label(stdin='{"id": 7, "text": "good"}\n').stdout)[0]["id"] == "7"
-    prose = parsed(label(stdin='[so] good\n{"id": 7, "text": "good"}').stdout)
+    prose = parsed(label(stdin="[so] good, really\nbad, truly\n").stdout)
     assert [result["id"] for result in prose] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    "table", ["id,text\n1,good\n", "who;what\nme;good\nyou;bad\n", "text\ngood"]
+)
+def test_a_table_on_standard_input_is_not_labelled_as_prose(label, table):
+    with pytest.raises(SettingsError, match="looks like a table"):
+        label(stdin=table)
+
+
+def test_a_slow_model_gets_a_few_posts_at_a_time(label, classifier, monkeypatch, tmp_path):
+    sizes, predict = [], classifier.predict
+    monkeypatch.setattr(classifier, "batch_limit", 2)
+    monkeypatch.setattr(
+        classifier, "predict", lambda texts: sizes.append(len(texts)) or predict(texts)
+    )
+    label(
+        write(tmp_path / "a.json", '[[{"text": "a"}, {"text": "b"}], {"text": "c"}]'),
+        "-o",
+        tmp_path / "o.csv",
+    )
+    assert (sizes, len((tmp_path / "o.csv").read_text().splitlines())) == ([2, 1], 4)
+
+
+def test_a_stopped_run_leaves_no_partial_file(tmp_path):
+    options = {"stdin": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    with subprocess.Popen([*LABEL, "-o", tmp_path / "o.xlsx"], **options) as run:
+        run.stdin.write(b"good\n")
+        run.stdin.flush()
+        wait_for(lambda: len(list(tmp_path.iterdir())) == 2, "the workbook to be begun")
+        run.terminate()
+        assert (run.wait(), list(tmp_path.iterdir())) == (143, [])
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs a device that is full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("name", ["o.jsonl", "o.csv.gz", "o.xlsx", "o.parquet"])
+def test_a_full_disk_is_an_error_of_the_system(label, tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        label("-o", tmp_path / name, stdin="good\n")
+
+
+def test_peoples_labels_win_over_our_own(label, tmp_path):
+    out = tmp_path / "out.csv"
+    label(write(tmp_path / "a.csv", "text,sentiment\nI love it,negative\n"), "-o", out)
+    corpus = read_corpus([out], optional=["complaint"])
+    assert (corpus.labels, corpus.columns) == (["negative"], {})
+    label(write(tmp_path / "a.csv", "text\nI love it\n"), "-o", out)
+    with pytest.raises(NoLabels, match="the model's own"):
+        read_corpus([out])
+    assert read_corpus([out], CorpusSettings(label_field="label")).labels == ["positive"]
 
 
 def test_bad_rows_are_reported_and_the_rest_labelled(label):

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 Rows = list[list[str]]
 
@@ -18,12 +19,15 @@ def _rows_split(rows: Rows) -> int:
 
 
 def sniff_delimiter(
-    lines: Sequence[str], candidates: str = "\t;,|", score: Callable[[Rows], float] = _rows_split
+    lines: Sequence[str],
+    candidates: str = "\t;,|",
+    score: Callable[[Rows], float] = _rows_split,
+    split: Callable[[Any, str], Rows] = split_rows,
 ) -> str | None:
     """The candidate whose rows score highest, the first of equals; None if all score nothing.
 
     By default, that is the one that splits the most lines.
     """
-    scores = {each: score(split_rows(lines, each)) for each in candidates}
+    scores = {each: score(split(lines, each)) for each in candidates}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] > 0 else None

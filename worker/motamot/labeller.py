@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from motamot.model.predictions import Label, Predictions
-from motamot.records.batch import Posts
+from motamot.records.batch import PostBatch
 from motamot.records.decoder import Decoder, Headers
 from motamot.records.encoders import AvroEncoder, Encoder, JsonEncoder
 from motamot.records.outcomes import Notice, RegistryUnavailable, Reject
@@ -29,7 +29,7 @@ class Predicted(NamedTuple):
     mentions: Mentions | None
 
 
-def predict(classifier: "Classifier", subjects: Subjects | None, posts: Posts) -> Predicted:
+def predict(classifier: "Classifier", subjects: Subjects | None, posts: PostBatch) -> Predicted:
     """The step between decoding and encoding, for topics and files alike."""
     predictions = classifier.predict(posts.texts)
     mentions = subjects.find(posts.texts) if subjects else None
@@ -65,12 +65,14 @@ class Labeller:
     """
 
     def __init__(self, settings: PostSettings) -> None:
-        registry = None
+        registry = framed = None
         if settings.schema_registry:
+            from motamot.records.framed import FramedReader
             from motamot.records.registry import Registry
 
             registry = Registry(settings)
-        self.decoder = Decoder(settings)
+            framed = FramedReader(registry)
+        self.decoder = Decoder(settings, framed)
         self.predict = predict
         self.encoder: Encoder = (
             AvroEncoder(registry)
@@ -109,7 +111,7 @@ class Labeller:
         values: Sequence[bytes | None],
         place: Callable[[int], str],
         headers: Sequence[Headers | None] | None = None,
-    ) -> Posts:
+    ) -> PostBatch:
         """Raises RegistryUnavailable, but never for a bad record.
 
         `place(index)` names a record whose post has no id. Headers may hold a schema's id.
@@ -119,7 +121,7 @@ class Labeller:
         self._decoding += perf_counter() - start
         return posts
 
-    def label_posts(self, classifier: "Classifier", posts: Posts) -> Labelled:
+    def label_posts(self, classifier: "Classifier", posts: PostBatch) -> Labelled:
         """For all that `decode` gave, or for each of its slices in turn."""
         start = perf_counter()
         results, predictions, mentions = self.predict(classifier, self.subjects, posts)

@@ -1,14 +1,18 @@
 """`motamot label`."""
 
 import gc
+import signal
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
 
 from motamot.cli.flags import flags
 from motamot.records.settings import FileSettings, ResultSettings
+
+_BATCH_POSTS = 2_000
 
 
 @click.command("label")
@@ -24,8 +28,16 @@ from motamot.records.settings import FileSettings, ResultSettings
 )
 @click.option(
     "--model",
-    type=click.Path(path_type=Path),
-    help="A bundle's folder.  [default: the bundled one]",
+    default="default",
+    metavar="NAME|DIR",
+    help="default, accurate, or a bundle's folder.",
+)
+@click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    help="How many cores the model may use. It pays with --model accurate.",
 )
 @click.option(
     "--only",
@@ -37,7 +49,8 @@ from motamot.records.settings import FileSettings, ResultSettings
 def command(
     files: tuple[Path, ...],
     output: Path | None,
-    model: Path | None,
+    model: str,
+    threads: int,
     only: str | None,
     reading: FileSettings,
     extras: ResultSettings,
@@ -68,22 +81,25 @@ def command(
     results_file = open_results(
         output, paths, subjects=bool(subjects), time=bool(reading.time_field)
     )
-    with results_file as writer, closing(bar):
-        classifier = Classifier.load(model)
+    with _stoppable(), results_file as writer, closing(bar):
+        classifier = Classifier.load(model, threads=threads)
         # A block's rows are thousands of lists, none of them in a cycle.
         gc.set_threshold(200_000)
         if not files and sys.stdin.isatty():
             say("Type one post a line, and Ctrl-D to end.")
-        for chunk in read_files(paths, reading, keep=extras.keep, with_fields=writer.needs_fields):
-            results = predict(classifier, subjects, chunk.posts).results
-            wanted = condition and condition.select(results)
-            writer.write(chunk, results, wanted)
+        for chunk in read_files(
+            paths, reading, keep=extras.keep, with_objects=writer.needs_objects
+        ):
+            for posts in chunk.posts.slices(classifier.batch_limit or _BATCH_POSTS):
+                results = predict(classifier, subjects, posts).results
+                wanted = condition and condition.select(results)
+                writer.write(chunk, posts, results, wanted)
+                matched += len(wanted or ())
+                bar.advance(chunk, len(results))
             for problem in chunk.problems():
                 say(problem)
-            matched += len(wanted or ())
             bad += len(chunk.posts.rejects)
             notices += sum(notice.reason != "keep_alive" for notice in chunk.posts.notices)
-            bar.advance(chunk)
     if left_out := sorted(writer.left_out):
         say(f"warning: left out {', '.join(left_out)}, which the first rows do not have")
     if output or bad or notices:
@@ -92,3 +108,19 @@ def command(
         say(", ".join(counts + [f"{n:,} {what}" for what, n in others.items() if n]))
     if bad:
         sys.exit(1)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """A stop signal unwinds the stack, as Ctrl-C does, so that no partial file is left."""
+    # Under nohup, a hang-up is ignored and must stay so.
+    heeded = [
+        it for it in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(it) == signal.SIG_DFL
+    ]
+    for number in heeded:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)

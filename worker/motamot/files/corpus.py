@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from motamot.errors import MotamotError, SettingsError
-from motamot.files.names import ID, LABEL, Role, label_named, listing, our_columns, plain
+from motamot.files.names import LABEL, find_column, label_named, listing, our_columns
 from motamot.files.reader import Chunk, read_files
 from motamot.model.predictions import LABELS, Label
 from motamot.options import option
-from motamot.records.paths import FieldPath
-from motamot.records.post import Fields
+from motamot.records.fields import MISSING, column_named
+from motamot.records.names import ID, Role
 from motamot.records.settings import FileSettings
 
 _ROWS_SHOWN = 10
@@ -43,7 +43,7 @@ class Corpus:
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The other columns that were asked for."""
     problems: list[str] = field(default_factory=list)
-    """By row: a blank text or label (left out), and one text with two labels (both kept)."""
+    """A blank text or label (left out), and one text with two labels (both kept)."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -53,11 +53,11 @@ class Corpus:
             print(_first_few([f"warning: {each}" for each in self.problems]), file=sys.stderr)
 
 
-class _Row(NamedTuple):
+class _Post(NamedTuple):
     chunk: Chunk
     position: int
     text: str
-    fields: Fields
+    fields: dict[str, Any]
 
     @property
     def where(self) -> str:
@@ -69,28 +69,32 @@ class _Column:
 
     def __init__(self, role: Role, asked: str | None) -> None:
         self._role, self._asked = role, asked
-        self._paths: dict[tuple[str, ...], FieldPath | None] = {}
+        self._paths: dict[tuple[str, ...], str | None] = {}
         self.seen = False
 
-    def value(self, row: _Row) -> str:
+    def value(self, row: _Post) -> str:
         keys = tuple(row.fields)
         if keys not in self._paths:
             self._paths[keys] = self._find(keys, row.chunk)
-        path = self._paths[keys]
-        value = None if path is None else path.get(row.fields)
-        self.seen = self.seen or (path is not None and path.is_in(row.fields))
-        return "" if value is None else str(value).strip()
+        if (path := self._paths[keys]) is None:
+            return ""
+        value = (
+            row.fields[path] if path in row.fields else column_named([row.fields], path, MISSING)[0]
+        )
+        self.seen = self.seen or value is not MISSING
+        return "" if value is None or value is MISSING else str(value).strip()
 
-    def _find(self, keys: tuple[str, ...], chunk: Chunk) -> FieldPath | None:
+    def _find(self, keys: tuple[str, ...], chunk: Chunk) -> str | None:
         if self._asked is None:
-            keys = tuple(key for key in keys if key not in our_columns(keys).values())
+            ours = our_columns(keys)
+            keys = tuple(key for key in keys if key not in ours.values() or key == "id")
         try:
-            at = self._role.find(keys, self._asked, chunk.file)
+            at = find_column(self._role, keys, self._asked, chunk.file)
         except SettingsError:
             if self._asked is None or chunk.columns:
                 raise
-            return FieldPath(self._asked)
-        return None if at is None else FieldPath(keys[at])
+            return self._asked
+        return None if at is None else keys[at]
 
 
 def read_corpus(
@@ -100,27 +104,38 @@ def read_corpus(
     columns: Sequence[str] = (),
     optional: Sequence[str] = (),
 ) -> Corpus:
-    """Raises MotamotError, naming the rows, for any that is unreadable or has an unknown label."""
+    """Raises MotamotError, naming the rows, for any that is unreadable or has an unknown label.
+
+    An `optional` column is in the corpus only if a file has it. No column that `label` wrote is
+    read unless it is named, in `settings` or in `columns`.
+    """
     settings = settings or CorpusSettings()
     meanings = _parse_label_map(settings.label_map)
     corpus = Corpus(columns={name: [] for name in (*columns, *optional)})
     others = _other_columns(columns)
-    others |= {name: _Column(Role(name, (frozenset([plain(name)]),)), None) for name in optional}
+    others |= {name: _Column(Role.named(name, name), None) for name in optional}
     unknown: list[tuple[str, str]] = []
-    first_seen: dict[str, tuple[Label, _Row]] = {}
+    first_seen: dict[str, tuple[Label, _Post]] = {}
+    unlabelled = 0
     for path in paths:
         labels, ids = _Column(LABEL, settings.label_field), _Column(ID, settings.id_field)
         rows = list(_rows([path], settings))
         words = [labels.value(row) for row in rows]
         if rows and not labels.seen:
             words = [_class_of_file(path, settings, rows[0])] * len(rows)
+        if blanks := words.count(""):
+            unlabelled += blanks
+            more = f", as are {blanks - 1:,} more such rows" * (blanks > 1)
+            where = rows[words.index("")].where
+            corpus.problems.append(f"{where}: the label is blank, so it is left out{more}")
         for word in set(words) - meanings.keys():
             meanings[word] = meanings.get(_key(word)) or label_named(word) or ""
         for row, word in zip(rows, words, strict=True):
             meaning = meanings[word]
-            if not word or not row.text.strip():
-                blank = "text" if word else "label"
-                corpus.problems.append(f"{row.where}: the {blank} is blank, so it is left out")
+            if not word:
+                continue
+            if not row.text.strip():
+                corpus.problems.append(f"{row.where}: the text is blank, so it is left out")
             elif meaning in LABELS:
                 label = LABELS[LABELS.index(meaning)]
                 earlier, twin = first_seen.setdefault(row.text.strip(), (label, row))
@@ -140,7 +155,9 @@ def read_corpus(
         raise MotamotError(_unknown_labels(unknown))
     if not corpus:
         cause = f": {corpus.problems[0]}" if corpus.problems else ""
-        raise MotamotError(f"no labelled posts in {', '.join(map(str, paths))}{cause}")
+        raise (NoLabels if unlabelled else MotamotError)(
+            f"no labelled posts in {', '.join(map(str, paths))}{cause}"
+        )
     for name in optional:
         if not others.pop(name).seen:
             del corpus.columns[name]
@@ -164,13 +181,13 @@ def read_columns(
     return {**values, "text": [row.text for row in rows]}
 
 
-def _rows(paths: Sequence[Path], settings: FileSettings) -> Iterator[_Row]:
+def _rows(paths: Sequence[Path], settings: FileSettings) -> Iterator[_Post]:
     problems = []
     # An id that a spreadsheet has rounded is no reason not to learn from its post.
-    for chunk in read_files(paths, replace(settings, id_field=""), with_fields=True):
+    for chunk in read_files(paths, replace(settings, id_field=""), with_objects=True):
         problems += chunk.problems()
-        for at, pair in enumerate(zip(chunk.posts.texts, chunk.posts.fields, strict=True)):
-            yield _Row(chunk, at, pair[0], pair[1] or {})
+        for at, pair in enumerate(zip(chunk.posts.texts, chunk.posts.objects, strict=True)):
+            yield _Post(chunk, at, pair[0], pair[1] or {})
     if problems:
         raise MotamotError(f"some rows cannot be read:\n{_first_few(problems)}")
 
@@ -185,13 +202,19 @@ def _require(columns: dict[str, _Column], paths: Sequence[Path]) -> None:
             raise SettingsError(f"no column {name!r} in {', '.join(map(str, paths))}")
 
 
-def _class_of_file(path: Path, settings: CorpusSettings, first: _Row) -> Label:
+def _class_of_file(path: Path, settings: CorpusSettings, first: _Post) -> Label:
     """As in positive.txt, train_neg.csv or rt-polarity.pos."""
     words = re.split(r"[\s._-]+", path.name.casefold())
     named = set(map(label_named, words)) - {None}
     plain = len(named) == 1 and not {"no", "non", "not"}.intersection(words)
     if plain and not settings.label_field and (label := named.pop()):
         return label
+    if not settings.label_field and (ours := our_columns(first.fields)):
+        raise NoLabels(
+            f"{path} has no labels but the model's own, in the column {ours['label']!r}. "
+            "Put people's in a column 'sentiment'; or, if they have corrected ours, pass "
+            f"--label-field {ours['label']}"
+        )
     wanted = repr(settings.label_field) if settings.label_field else "with a usual name for labels"
     found = f", only {listing(list(first.fields))}" if first.fields else ""
     raise (SettingsError if settings.label_field else NoLabels)(

@@ -7,12 +7,11 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from motamot.delimiters import sniff_delimiter
 from motamot.files.layout import HEAD_ROWS, Layout, find_header, lay_out
-from motamot.files.source import Source, line_blocks
-from motamot.files.table import BATCH_ROWS, Cells
-from motamot.records.limits import MAX_RECORD_BYTES
-from motamot.records.outcomes import BadRecord
-from motamot.records.parsing import too_large
+from motamot.files.source import InputFile, line_blocks
+from motamot.files.table import Cells
+from motamot.records.outcomes import MAX_RECORD_BYTES, TOO_LARGE, BadRecord
 from motamot.records.settings import FileSettings
 
 Row = list[str]
@@ -24,17 +23,15 @@ _NO_DELIMITER = "\x1f"
 _MAX_OPEN_CHARACTERS = 2 << 20
 
 
-def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterator[Cells]:
+def read_delimited(file: InputFile, settings: FileSettings, usual: str) -> Iterator[Cells]:
     csv.field_size_limit(MAX_RECORD_BYTES)
-    blocks = map(_decoded, line_blocks(source.blocks()))
+    blocks = map(_decoded, line_blocks(file.blocks()))
     lines: list[str] = []
     clean = True
     for block, is_clean in blocks:
         lines, clean = lines + block, clean and is_clean
         # A pipe is owed an answer as soon as it has sent a header and a post.
-        if len(lines) >= HEAD_ROWS or (
-            source.is_pipe and sum(map(bool, map(str.strip, lines))) > 1
-        ):
+        if len(lines) >= HEAD_ROWS or (file.is_pipe and sum(map(bool, map(str.strip, lines))) > 1):
             break
     head_lines = lines[:HEAD_ROWS]
     delimiter = _delimiter(head_lines, settings, usual)
@@ -43,8 +40,8 @@ def read_delimited(source: Source, settings: FileSettings, usual: str) -> Iterat
         return
     found = find_header(head, settings)
     if not _is_utf8("".join(head[found[1]] if found else next(filter(any, head)))):
-        raise source.wrong_encoding()
-    layout, above = lay_out(head, settings, source.name)
+        raise file.wrong_encoding()
+    layout, above = lay_out(head, settings, file)
     skipped = ends[above - 1] if above else 0
     splitter = _Splitter(layout, delimiter, head[above - 1] if above else None, skipped + 1)
     for block, is_clean in chain([(lines[skipped:], clean)], blocks):
@@ -70,23 +67,27 @@ def _head(lines: list[str], delimiter: str) -> tuple[list[Row], list[int]]:
 
 def _delimiter(lines: list[str], settings: FileSettings, usual: str) -> str:
     """The one that reveals a header, else the one that gives rows of an even width."""
-    heads = {each: _head(lines, each)[0] for each in dict.fromkeys(usual + _DELIMITERS)}
-    headers = {each: found for each in heads if (found := find_header(heads[each], settings))}
-    if headers:
-        best = max(headers, key=lambda each: headers[each][0])
-        return best if len(heads[best][headers[best][1]]) > 1 else _NO_DELIMITER
-    for each, head in heads.items():
+
+    def score(head: list[Row]) -> int:
+        if found := find_header(head, settings):
+            return 1 + found[0]
         widths = Counter(len(row) for row in head if row)
-        if any(width > 1 and count >= 0.8 * widths.total() for width, count in widths.items()):
-            return each
-    return usual if usual == "\t" or settings.text_field != "1" else _NO_DELIMITER
+        return any(width > 1 and count >= 0.8 * widths.total() for width, count in widths.items())
+
+    best = sniff_delimiter(lines, usual + _DELIMITERS, score, lambda *both: _head(*both)[0])
+    if best is None:
+        return usual if usual == "\t" or settings.text_field != "1" else _NO_DELIMITER
+    head = _head(lines, best)[0]
+    found = find_header(head, settings)
+    return _NO_DELIMITER if found and len(head[found[1]]) == 1 else best
 
 
 class _Splitter:
     def __init__(self, layout: Layout, delimiter: str, header: Row | None, line: int) -> None:
         self._layout = layout
         self._width = len(layout.names)
-        self._header = header
+        # In a table of one column, a row like the header may be a post.
+        self._header = header if self._width > 1 else None
         named = [at for at, name in enumerate(header or layout.names) if name.strip()]
         self._least = max([*named, layout.text]) + 1
         self._delimiter = delimiter
@@ -110,10 +111,8 @@ class _Splitter:
             done = end
         numbers = [self._line + start for start in starts]
         self._pending, self._clean, self._line = lines[done:], not damaged, self._line + done
-        for at in range(0, len(rows), BATCH_ROWS):
-            part = slice(at, at + BATCH_ROWS)
-            own = {n - at: faults[n] for n in faults.keys() & range(at, part.stop)}
-            yield Cells.of_rows(self._layout, rows[part], numbers[part], own)
+        if rows:
+            yield Cells.of_rows(self._layout, rows, numbers, faults)
 
     def _reader(self, lines: Any) -> Any:
         # A space may come before a quotation mark, as in: 1, "a, b"
@@ -175,7 +174,7 @@ class _Splitter:
     def _alone(self, line: str) -> Row | BadRecord:
         """Its quotation marks may be part of the post, as in a TSV with no quoting."""
         if len(line) > MAX_RECORD_BYTES:
-            return too_large()
+            return TOO_LARGE
         with suppress(csv.Error):
             return list(next(self._reader([line])))
         row = line.rstrip("\r\n").split(self._delimiter)

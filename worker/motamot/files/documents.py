@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from motamot.errors import MotamotError
-from motamot.records.limits import MAX_RECORD_BYTES
+from motamot.records.outcomes import MAX_RECORD_BYTES
+from motamot.records.parsing import holds_json
 
 # Only the extent of each value matters here. The decoder judges what is in it.
 _scan = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode
@@ -35,7 +36,8 @@ def split_documents(blocks: Iterable[bytes], name: str) -> Iterator[list[bytes]]
             if end == len(text) and isinstance(value, int):
                 break
             record = text[at:end].encode(errors="surrogateescape")
-            records.append(b'{"text":%b}' % record if isinstance(value, str) else record)
+            prose = isinstance(value, str) and not holds_json(value)
+            records.append(b'{"text":%b}' % record if prose else record)
             at = end
         text, count = text[at:], count + len(records)
         if records:

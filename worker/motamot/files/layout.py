@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from motamot.errors import SettingsError
-from motamot.files.names import ID, LABEL, TEXT, TIME, label_named, listing, plain
+from motamot.files.names import LABEL, find_column, label_named, listing
+from motamot.files.source import InputFile
+from motamot.records.names import ID, TEXT, TIME, plain
 from motamot.records.settings import FileSettings
 
 HEAD_ROWS = 50
@@ -28,19 +30,17 @@ class Layout:
     @classmethod
     def of(cls, header: Sequence[str], settings: FileSettings, file: str) -> "Layout":
         names = [name.strip() or str(number) for number, name in enumerate(header, 1)]
-        text = TEXT.find(names, settings.text_field or None, file)
+        text = find_column(TEXT, names, settings.text_field or None, file)
         if text is None:
             raise SettingsError(
                 f"{file} has no column with a usual name for the text, only {listing(names)}. "
                 "Pass --text-field with its name, or its number if there is no header"
             )
-        if names.count(names[text]) > 1 and not (settings.text_field or "").isdecimal():
-            raise SettingsError(
-                f"{file} has two columns {names[text]!r}. Pass --text-field with the number of one"
-            )
-        id_ = ID.find(names, settings.id_field, file)
-        times = (n for tier in TIME.tiers for n, name in enumerate(names) if plain(name) in tier)
-        return cls(_distinct(names), text, id_, next(times, None))
+        id_ = find_column(ID, names, settings.id_field, file)
+        time = next(map(names.index, TIME.best(names)), None)
+        if settings.time_field is not None:
+            time = find_column(TIME, names, settings.time_field, file)
+        return cls(_distinct(names), text, id_, time)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -52,35 +52,55 @@ def _distinct(names: list[str]) -> list[str]:
     return list(distinct)
 
 
-def find_header(head: Head, settings: FileSettings) -> tuple[tuple[int, int], int] | None:
-    """How surely, and at which row, the columns are named. Rows above that are a title."""
+def find_header(head: Head, settings: FileSettings) -> tuple[int, int] | None:
+    """How surely, and at which row, the columns are named. Rows above that are a title.
+
+    A row is a title only if it has fewer cells than the header, so that it cannot be a post's.
+    """
     asked = "" if (settings.text_field or "").isdecimal() else plain(settings.text_field or "")
-    best = None
+    best, widest = (0, 0), 0
     for index, row in enumerate(head):
         cells = [cell for cell in row if cell.strip()]
-        sentence = any(len(cell.split()) > 3 for cell in cells)
-        # Past a post, a cell such as "comment" is a value and no column's name.
-        if sentence and (any(map(label_named, cells)) or any(map(_NUMBER.fullmatch, cells))):
-            break
-        if any(TEXT.knows(cell) or (asked and plain(cell) == asked) for cell in set(cells)):
+        if names := [it for it in cells if TEXT.knows(it) or (asked and plain(it) == asked)]:
             roles = sum(any(map(role.knows, cells)) for role in (ID, LABEL, TIME))
-            if best is None or (roles, len(cells) > 1) > best[0]:
-                best = (roles, len(cells) > 1), index
-    return best
+            unmistakable = any(plain(name) in (asked, "text", "fulltext") for name in names)
+            if len(cells) == 1 and widest == 1:
+                could_be = unmistakable and not any(head[index - 1])
+            else:
+                could_be = widest < len(cells) and (unmistakable or bool(roles) or widest <= 1)
+            if could_be and (roles or not _is_a_post(head[index:], names[0], asked)):
+                best = max(best, (1 + 2 * roles + (len(cells) > 1), -index))
+        widest = max(widest, len(cells))
+    return (best[0], -best[1]) if best[0] else None
 
 
-def lay_out(head: Head, settings: FileSettings, file: str) -> tuple[Layout, int]:
-    """The layout, and how many rows of `head` come before the first post."""
+def _is_a_post(rows: Head, name: str, asked: str) -> bool:
+    """In the first row, a word such as "post" or "comment" is a value and no column's name."""
+    first, at = rows[0], rows[0].index(name)
+    below = [row[at] for row in rows[1:] if len(row) > at]
+    has_values = any(map(label_named, first)) or any(map(_NUMBER.fullmatch, first))
+    return plain(name) != asked and len(first) > 1 and (has_values or _mostly(TEXT.knows, below))
+
+
+def lay_out(head: Head, settings: FileSettings, file: InputFile) -> tuple[Layout, int]:
+    """The layout, and how many rows of `head` come before the first post. Says what it skips."""
+    filled = [row for row in head if any(map(str.strip, row))]
     if found := find_header(head, settings):
         index = found[1]
-        return Layout.of(head[index], settings, file), index + 1
-    filled = [row for row in head if any(map(str.strip, row))]
-    width = max(Counter(map(len, filled)).most_common(), key=lambda pair: pair[::-1])[0]
-    rows = [row for row in filled if len(row) >= width]
-    columns = [[row[at].strip() for row in rows] for at in range(width)]
-    if _opens_with_a_header(columns, settings):
-        return Layout.of(rows[0], settings, file), head.index(rows[0]) + 1
-    return Layout.of(_invented_header(columns), settings, file), 0
+    else:
+        width = max(Counter(map(len, filled)).most_common(), key=lambda pair: pair[::-1])[0]
+        rows = [row for row in filled if len(row) >= width]
+        columns = [[row[at].strip() for row in rows] for at in range(width)]
+        if not _opens_with_a_header(columns, settings):
+            return Layout.of(_invented_header(columns), settings, file.name), 0
+        index = head.index(rows[0])
+    layout = Layout.of(head[index], settings, file.name)
+    titles = [" ".join(row).strip() for row in filled[: filled.index(head[index])]]
+    if titles := [title for title in titles if not title.startswith("sep=")]:
+        file.warn(f"skipped as a title above the header: {listing(titles)}")
+    if (settings.text_field or "").isdecimal() and not (found and found[0] > 2):
+        file.warn(f"took this row for the header: {listing(head[index])}")
+    return layout, index + 1
 
 
 def _opens_with_a_header(columns: list[list[str]], settings: FileSettings) -> bool:

@@ -1,84 +1,19 @@
-"""What people call their columns and their labels."""
+"""Finds a table's columns by name, and knows what people call their labels."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from motamot.errors import SettingsError
 from motamot.model.predictions import Label
+from motamot.records.names import Role
 from motamot.records.results import Result
 
 OUR_PREFIX = "motamot_"
-
-
-def plain(name: str) -> str:
-    """Without case, spaces or punctuation: `Tweet ID` is `tweet_id`."""
-    return re.sub(r"[\s_.\-:*#'\"\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _names(*tiers: str) -> tuple[frozenset[str], ...]:
-    return tuple(frozenset(map(plain, tier.split())) for tier in tiers)
-
-
-class Role(NamedTuple):
-    """A column's job, and its usual names in tiers: a name in an earlier tier wins."""
-
-    flag: str
-    tiers: tuple[frozenset[str], ...]
-
-    def knows(self, name: str) -> bool:
-        spelled = plain(name)
-        return any(spelled in tier for tier in self.tiers)
-
-    def find(self, names: Sequence[str], asked: str | None, file: str) -> int | None:
-        """The column that was asked for, else the one with a usual name, if there is one."""
-        if asked == "":
-            return None
-        if asked in names:
-            return names.index(asked)
-        for tier in self.tiers if asked is None else (frozenset([plain(asked)]),):
-            matches = [index for index, name in enumerate(names) if plain(name) in tier]
-            if len(matches) == 1:
-                return matches[0]
-            if matches:
-                rivals = listing([names[index] for index in matches])
-                raise SettingsError(f"{file} has the columns {rivals}. Choose with {self.flag}")
-        if asked is None:
-            return None
-        if asked.isdecimal() and 1 <= int(asked) <= len(names):
-            return int(asked) - 1
-        raise SettingsError(
-            f"{file} has no column {asked!r}, only {listing(names)}. Check {self.flag}"
-        )
-
-
-def listing(names: Sequence[str]) -> str:
-    shown = [repr(name if len(name) <= 30 else name[:29] + "…") for name in names[:12]]
-    return ", ".join(shown) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
-
-
-TEXT = Role(
-    "--text-field",
-    _names(
-        "full_text",
-        "text",
-        "tweet_text post_text comment_text review_text review_body sentiment_text raw_content",
-        "tweet content body message comment review sentence post মন্তব্য লেখা বাক্য",
-        "texts tweets messages comments reviews sentences posts data",
-    ),
-)
-ID = Role(
-    "--id-field",
-    _names("id_str", "id", "tweet_id status_id comment_id review_id text_id message_id", "post_id"),
-)
-LABEL = Role(
+LABEL = Role.named(
     "--label-field",
-    _names(
-        "label", "sentiment polarity class_label sentiment_label labels", "class target", "category"
-    ),
+    *("label", "sentiment polarity class_label sentiment_label labels", "class target", "category"),
 )
-TIME = Role("", _names("created_at", "timestamp", "datetime", "date"))
 
 _LABEL_WORDS: dict[str, Label] = {
     **dict.fromkeys(("negative", "neg", "নেতিবাচক"), "negative"),
@@ -87,6 +22,30 @@ _LABEL_WORDS: dict[str, Label] = {
 }
 # As in fastText's `__label__pos`, and SAIL's `BN_NEG`.
 _LABEL_PREFIX = re.compile(r"__label__|(?!no|un)[a-z]{2}_(?=pos$|neg$|neu$)")
+
+
+def find_column(role: Role, names: Sequence[str], asked: str | None, file: str) -> int | None:
+    """The column that was asked for, else the one with a usual name, if there is one."""
+    if asked == "":
+        return None
+    found = role.best(names, asked)
+    if len(found) == 1:
+        return names.index(found[0])
+    if found:
+        how = " and the number of one" if len(set(found)) == 1 else ""
+        raise SettingsError(
+            f"{file} has the columns {listing(found)}. Choose with {role.flag}{how}"
+        )
+    if asked is None:
+        return None
+    if asked.isdecimal() and 1 <= int(asked) <= len(names):
+        return int(asked) - 1
+    raise SettingsError(f"{file} has no column {asked!r}, only {listing(names)}. Check {role.flag}")
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = [repr(name if len(name) <= 30 else name[:29] + "…") for name in names[:12]]
+    return ", ".join(shown) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
 
 
 def label_named(word: str) -> Label | None:

@@ -45,7 +45,7 @@ def write_table(
 
 @contextmanager
 def open_destination(path: Path | None, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
-    """Standard output for None or `-`. Never one of `inputs`. Gzipped if its name says so."""
+    """Standard output for None or `-`. Never one of `inputs`. Compressed if its name says so."""
     path = None if path == STDIN else path
     _refuse_to_overwrite(path, inputs)
     if path is None:
@@ -53,6 +53,11 @@ def open_destination(path: Path | None, inputs: Sequence[Path]) -> Iterator[Bina
     elif path.suffix.lower() == ".gz":
         with _whole_file(path) as file, gzip.GzipFile(path.stem, "wb", 6, file) as zipped:
             yield cast(BinaryIO, zipped)
+    elif path.suffix.lower() == ".zst":
+        import zstandard
+
+        with _whole_file(path) as file, zstandard.open(file, "wb", closefd=False) as packed:
+            yield packed
     else:
         with _whole_file(path) as file:
             yield file

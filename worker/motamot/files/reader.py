@@ -7,17 +7,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from motamot.errors import SettingsError
 from motamot.files.delimited import read_delimited
 from motamot.files.documents import split_documents
-from motamot.files.formats import format_by_name, format_by_start
-from motamot.files.keys import field_paths
-from motamot.files.source import Source, line_blocks
-from motamot.files.table import BATCH_ROWS, Cells, table_posts
-from motamot.records.batch import Posts
+from motamot.files.formats import SCRIPT_OPENING, format_by_name, format_by_start
+from motamot.files.names import listing
+from motamot.files.source import InputFile, line_blocks
+from motamot.files.table import Cells, read_cells
+from motamot.records.batch import PostBatch
 from motamot.records.decoder import Decoder
-from motamot.records.limits import MAX_RECORD_BYTES
-from motamot.records.paths import Keeper
+from motamot.records.fields import Keeper
+from motamot.records.outcomes import MAX_RECORD_BYTES
 from motamot.records.settings import FileFormat, FileSettings, PostSettings
+
+Where = Callable[[int], str]
+"""Names a row as a message would: "posts.csv, row 3 (line 4)"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +29,8 @@ class Chunk:
     """Some of a file's rows. The posts' origins, notices and rejects index these."""
 
     file: str
-    posts: Posts
-    where: Callable[[int], str]
-    """Names a row as a message would: "posts.csv, row 3 (line 4)"."""
+    posts: PostBatch
+    where: Where
     share_read: float | None
     columns: Sequence[str] | None = None
     """A table's column names."""
@@ -48,119 +51,115 @@ def read_files(
     settings: FileSettings,
     *,
     keep: tuple[str, ...] = (),
-    with_fields: bool = False,
+    with_objects: bool = False,
 ) -> Iterator[Chunk]:
     """Raises MotamotError for a file that cannot be read on; a bad row is only a reject."""
     for path in paths:
-        with closing(Source(path, settings.encoding)) as source:
-            prefix = f"{source.name}:" if len(paths) > 1 else ""
-            yield from _File(source, settings, prefix, keep, with_fields).chunks()
+        with closing(InputFile(path, settings.encoding)) as file:
+            prefix = f"{file.name}:" if len(paths) > 1 else ""
+            yield from _FileReader(file, settings, prefix, keep, with_objects).chunks()
 
 
-def read_json(path: Path) -> Iterator[tuple[list[bytes], Callable[[int], str]]]:
-    """Batches of a JSON file's records, unread, and the place of each."""
-    with closing(Source(path, "utf-8")) as source:
-        file = _File(source, FileSettings(), "", (), False)
-        kind, batches = file._batches(format_by_name(source))
-        first = 1
-        for batch in batches:
-            yield batch, file._where("record" if kind == "json" else "line", first)
-            first += len(batch)
+def split_records(
+    file: InputFile, named: FileFormat | None
+) -> Iterator[tuple[FileFormat, list[bytes], int, Where]]:
+    """For a file that is no table: its format, records, the first's number, and their places."""
+    blocks, start = file.blocks(), b""
+    for block in blocks:
+        start += block
+        if b"\n" in start.lstrip() or len(start) > MAX_RECORD_BYTES:
+            break
+    if named != "text":
+        start = SCRIPT_OPENING.sub(b"", start)
+    kind = named if named == "text" else format_by_start(start, named, file.name)
+    blocks, first = chain([start], blocks), 1
+    for records in split_documents(blocks, file.name) if kind == "json" else line_blocks(blocks):
+        yield kind, records, first, _where(file, "record" if kind == "json" else "line", first)
+        first += len(records)
+
+
+def _where(
+    file: InputFile, unit: str, first: int, lines: Sequence[int] | None = None, line_unit: str = ""
+) -> Where:
+    def where(index: int) -> str:
+        line = f" ({line_unit} {lines[index]})" if lines else ""
+        return f"{file.name}, {unit} {first + index}{line}"
+
+    return where
 
 
 @dataclass(frozen=True, slots=True)
-class _File:
-    source: Source
+class _FileReader:
+    file: InputFile
     settings: FileSettings
     prefix: str
     keep: tuple[str, ...]
-    with_fields: bool
+    with_objects: bool
 
     def chunks(self) -> Iterator[Chunk]:
-        source, settings = self.source, self.settings
-        match named := settings.input_format or format_by_name(source):
+        file, settings = self.file, self.settings
+        match named := settings.input_format or format_by_name(file):
             case "csv" | "tsv":
-                cells = read_delimited(source, settings, "," if named == "csv" else "\t")
+                cells = read_delimited(file, settings, "," if named == "csv" else "\t")
                 return self._table(cells, "line")
             case "xlsx":
                 from motamot.files.workbook import read_workbook
 
-                return self._table(read_workbook(source, settings), "sheet row")
+                return self._table(read_workbook(file, settings), "sheet row")
             case "parquet":
                 from motamot.files.parquet import read_parquet
 
-                whole = self.with_fields or bool(self.keep)
-                return self._table(read_parquet(source, settings, whole=whole), "")
+                whole = self.with_objects or bool(self.keep)
+                return self._table(read_parquet(file, settings, whole=whole), "")
             case _:
                 return self._records(named)
 
     def _place(self, first: int) -> Callable[[int], str]:
         prefix = self.prefix
-        return lambda index: f"{prefix}{first + index}"
-
-    def _where(
-        self, unit: str, first: int, lines: Sequence[int] | None = None, line_unit: str = ""
-    ) -> Callable[[int], str]:
-        def where(index: int) -> str:
-            line = f" ({line_unit} {lines[index]})" if lines else ""
-            return f"{self.source.name}, {unit} {first + index}{line}"
-
-        return where
+        return (lambda index: f"{prefix}{first + index}") if prefix else lambda at: str(first + at)
 
     def _table(self, batches: Iterable[Cells], line_unit: str) -> Iterator[Chunk]:
-        keeper = Keeper(self.keep) if self.keep else None
-        first = 1
+        file, keeper = self.file, Keeper(self.keep) if self.keep else None
+        first, has_times = 1, False
         for cells in batches:
-            yield Chunk(
-                self.source.name,
-                table_posts(cells, self._place(first), keeper, self.with_fields),
-                self._where("row", first, cells.lines, line_unit),
-                cells.share_read or self.source.share_read(),
-                cells.layout.names,
-                cells.types,
-            )
+            names = cells.layout.names
+            for path in keeper.paths if keeper else ():
+                if not {path, path.partition(".")[0]}.intersection(names):
+                    raise SettingsError(
+                        f"{file.name} has no column {path!r}, only {listing(names)}. Check --keep"
+                    )
+            posts = read_cells(cells, keeper, self.with_objects).batch(self._place(first))
+            has_times = has_times or any(posts.times or ())
+            if self.settings.time_field and posts.ids and not has_times and not file.is_pipe:
+                raise SettingsError(
+                    f"{file.name}: --time-field {self.settings.time_field}: none of the first "
+                    f"{len(posts.ids):,} posts has a time there in ISO 8601 or since 1970"
+                )
+            where = _where(file, "row", first, cells.lines, line_unit)
+            share = cells.share_read or file.share_read()
+            yield Chunk(file.name, posts, where, share, names, cells.types)
             first += cells.size
 
-    def _batches(self, named: FileFormat | None) -> tuple[FileFormat, Iterator[list[bytes]]]:
-        blocks, start = self.source.blocks(), b""
-        for block in blocks:
-            start += block
-            if b"\n" in start.lstrip() or len(start) > MAX_RECORD_BYTES:
-                break
-        kind = named if named == "text" else format_by_start(start, named, self.source)
-        blocks = chain([start], blocks)
-        batches = (
-            split_documents(blocks, self.source.name) if kind == "json" else line_blocks(blocks)
-        )
-        return kind, batches
-
     def _records(self, named: FileFormat | None) -> Iterator[Chunk]:
-        kind, batches = self._batches(named)
-        decoder, first = None, 1
-        for batch in batches:
+        file, decoder = self.file, None
+        fields: Any = {
+            f: getattr(self.settings, f) for f in ("text_field", "id_field", "time_field")
+        }
+        for kind, records, first, where in split_records(file, named):
             if decoder is None:
-                text, id_ = (
-                    (None, None)
-                    if kind == "text"
-                    else field_paths(batch, self.settings, self.source.name)
-                )
-                settings = PostSettings(
-                    input_format="text" if kind == "text" else "json",
-                    text_field=text,
-                    id_field=id_,
-                    keep=self.keep,
-                )
-                usual = kind != "text" and text is id_ is None
-                decoder = Decoder(settings, with_fields=self.with_fields)
+                form: Any = "text" if kind == "text" else "json"
+                settings = PostSettings(input_format=form, keep=self.keep, **fields)
+                decoder = Decoder(settings, with_objects=self.with_objects)
             if kind == "text":
-                batch = [line.rstrip(b"\r\n") for line in batch]
-            for at in range(0, len(batch), BATCH_ROWS):
-                records = batch[at : at + BATCH_ROWS]
-                yield Chunk(
-                    self.source.name,
-                    decoder.decode(records, self._place(first)),
-                    self._where("record" if kind == "json" else "line", first),
-                    self.source.share_read(),
-                    records=records if usual else None,
-                )
-                first += len(records)
+                records = [line.rstrip(b"\r\n") for line in records]
+            posts = decoder.decode(records, self._place(first))
+            for option, line in decoder.unseen().items():
+                # A pipe may have sent only one post yet, and a kept field may be a rare one.
+                if not file.is_pipe and not option.startswith("--keep"):
+                    raise SettingsError(f"{file.name}: {line}")
+            usual = kind != "text" and set(fields.values()) == {None}
+            yield Chunk(
+                file.name, posts, where, file.share_read(), records=records if usual else None
+            )
+        for line in decoder.warnings() if decoder else ():
+            file.warn(line)

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
-from motamot.files.names import TEXT
 from motamot.files.reader import read_files
-from motamot.records.batch import Posts
+from motamot.records.batch import PostBatch
+from motamot.records.fields import encode_json
+from motamot.records.names import TEXT, plain
 from motamot.records.settings import FileSettings
-from motamot.records.tweets import Message
+from motamot.records.shapes import X_LONG_TEXT, paths_of
 
-_encode = msgspec.json.Encoder(enc_hook=str).encode
+_READ_BY_WORKERS = {"id", "idstr", "text", "fulltext", "createdat"}.union(
+    plain(path.partition(".")[0]) for path in paths_of(X_LONG_TEXT)
+)
 
 
 class Records(NamedTuple):
@@ -24,7 +25,7 @@ class Records(NamedTuple):
 
 def read_records(paths: Sequence[Path], settings: FileSettings) -> Iterator[Records]:
     """JSON of the shapes that a worker reads goes unchanged, notices and broken records too."""
-    for chunk in read_files(paths, settings, with_fields=True):
+    for chunk in read_files(paths, settings, with_objects=True):
         posts = chunk.posts
         if chunk.records is None:
             yield Records(list(_rebuilt(posts)), chunk.problems())
@@ -36,10 +37,10 @@ def read_records(paths: Sequence[Path], settings: FileSettings) -> Iterator[Reco
         yield Records([(keys.get(index), value) for index, value in values if value], [])
 
 
-def _rebuilt(posts: Posts) -> Iterator[tuple[bytes | None, bytes]]:
-    """Other columns go along for `--keep`, except those that a worker would take for Twitter's."""
+def _rebuilt(posts: PostBatch) -> Iterator[tuple[bytes | None, bytes]]:
+    """Other columns go along for `--keep`, unless a worker would read them in place of ours."""
     for index, (id_, text, fields) in enumerate(
-        zip(posts.ids, posts.texts, posts.fields, strict=True)
+        zip(posts.ids, posts.texts, posts.objects, strict=True)
     ):
         record = {"id": id_, "text": text}
         if posts.times and (time := posts.times[index]):
@@ -47,6 +48,6 @@ def _rebuilt(posts: Posts) -> Iterator[tuple[bytes | None, bytes]]:
         others = {
             name: value
             for name, value in (fields or {}).items()
-            if name not in Message.__struct_fields__ and not (value == text and TEXT.knows(name))
+            if plain(name) not in _READ_BY_WORKERS and not (value == text and TEXT.knows(name))
         }
-        yield id_.encode(), _encode(record | others)
+        yield id_.encode(), encode_json(record | others)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -9,17 +10,19 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 
 from motamot.errors import MotamotError
-from motamot.files.names import ID, OUR_PREFIX, TIME, our_columns, plain
+from motamot.files.names import OUR_PREFIX, our_columns
 from motamot.files.output import open_destination, output_suffix
-from motamot.files.reader import Chunk, read_files, read_json
-from motamot.files.source import format_suffix
+from motamot.files.reader import Chunk, read_files, split_records
+from motamot.files.source import InputFile, format_suffix
 from motamot.files.writers import FORMULA, TABLE_WRITERS, TableWriter
+from motamot.records.batch import PostBatch
+from motamot.records.names import ID, TIME
 from motamot.records.results import Result, decode_result, encode_json, encode_lines
 from motamot.records.schemas import avro_schema
 from motamot.records.settings import FileSettings
 from motamot.records.times import iso_time
 
-Row = dict[str, Any]
+NamedCells = dict[str, Any]
 
 _JSON_SUFFIXES = ("", ".jsonl", ".ndjson", ".json")
 _AVRO_TYPES = {field["name"]: str(field["type"]) for field in avro_schema()["fields"]}
@@ -27,13 +30,15 @@ _SUBJECT_FIELDS = ("subjects", "subject_labels")
 
 
 class JsonWriter:
-    needs_fields = False
+    needs_objects = False
     left_out: frozenset[str] = frozenset()
 
     def __init__(self, file: BinaryIO, *, as_array: bool) -> None:
         self._file, self._as_array, self._started = file, as_array, False
 
-    def write(self, chunk: Chunk, results: list[Result], wanted: Sequence[int] | None) -> None:
+    def write(
+        self, chunk: Chunk, posts: PostBatch, results: list[Result], wanted: Sequence[int] | None
+    ) -> None:
         results = results if wanted is None else [results[at] for at in wanted]
         if not self._as_array:
             self._file.write(encode_lines(results))
@@ -50,7 +55,7 @@ class JsonWriter:
 class ResultTable:
     """The first rows fix the columns, since the rest are not read yet."""
 
-    needs_fields = True
+    needs_objects = True
 
     def __init__(self, file: BinaryIO, suffix: str, extras: Iterable[str]) -> None:
         self._file, self._suffix = file, suffix
@@ -61,18 +66,20 @@ class ResultTable:
         self.left_out: set[str] = set()
         """Input columns that first appeared after the header was written."""
 
-    def write(self, chunk: Chunk, results: list[Result], wanted: Sequence[int] | None) -> None:
-        rows = _rows(chunk)
+    def write(
+        self, chunk: Chunk, posts: PostBatch, results: list[Result], wanted: Sequence[int] | None
+    ) -> None:
         if self._table is None:
-            names = [*(chunk.columns or ()), *(name for row in rows for name in row)]
+            names = chunk.columns or [name for row in _rows(chunk, chunk.posts) for name in row]
             self._theirs = list(dict.fromkeys(names)) or self._theirs
             if not results:
                 return
             self._table = self._open(chunk.types)
+        rows = _rows(chunk, posts)
         if wanted is not None:
             rows, results = [rows[at] for at in wanted], [results[at] for at in wanted]
         self.left_out |= set().union(*rows).difference(self._theirs)
-        theirs = [[row.get(name) for row in rows] for name in self._theirs]
+        theirs = [list(map(dict.get, rows, repeat(name))) for name in self._theirs]
         ours = {name: list(map(attrgetter(name), results)) for name in self._ours}
         if "subjects" in ours:
             ours["subjects"] = list(map("; ".join, ours["subjects"]))
@@ -116,20 +123,19 @@ def open_results(
             yield writer
 
 
-def _rows(chunk: Chunk) -> list[Row]:
-    posts = chunk.posts
+def _rows(chunk: Chunk, posts: PostBatch) -> list[NamedCells]:
     if chunk.columns:
-        return [fields or {} for fields in posts.fields]
+        return posts.objects
     times = posts.times or [None] * len(posts.ids)
     return [
         _flat(id_, text, time, fields) | _kept(source)
         for id_, text, time, fields, source in zip(
-            posts.ids, posts.texts, times, posts.fields, posts.sources, strict=True
+            posts.ids, posts.texts, times, posts.objects, posts.sources, strict=True
         )
     ]
 
 
-def _flat(id_: str, text: str, time: str | None, fields: Row | None) -> Row:
+def _flat(id_: str, text: str, time: str | None, fields: NamedCells | None) -> NamedCells:
     """A flat object is a row already. Any other gives its id, whole text, time and plain values."""
     values = {k: v for k, v in (fields or {}).items() if not isinstance(v, dict | list)}
     if values and values == fields and text in values.values():
@@ -138,9 +144,9 @@ def _flat(id_: str, text: str, time: str | None, fields: Row | None) -> Row:
     return found | values | found
 
 
-def _kept(source: msgspec.Raw | None) -> Row:
+def _kept(source: msgspec.Raw | None) -> NamedCells:
     """A column for each kept value, named by its path."""
-    columns: Row = {}
+    columns: NamedCells = {}
     pending = [] if source is None else [("source", msgspec.json.decode(source))]
     while pending:
         path, value = pending.pop()
@@ -163,9 +169,16 @@ def read_results(paths: Sequence[Path]) -> Iterator[ResultChunk]:
         if format_suffix(path) in TABLE_WRITERS:
             # Every table of ours has this column, whatever its text's is called.
             settings = FileSettings(text_field="model", id_field="", time_field="")
-            yield from map(_from_table, read_files([path], settings, with_fields=True))
-            continue
-        for records, where in read_json(path):
+            yield from map(_from_table, read_files([path], settings, with_objects=True))
+        else:
+            yield from _from_json(path)
+
+
+def _from_json(path: Path) -> Iterator[ResultChunk]:
+    with closing(InputFile(path)) as file:
+        for _, records, _, where in split_records(
+            file, "jsonl" if file.suffix != ".json" else "json"
+        ):
             results = list(map(decode_result, records))
             problems = [
                 f"{where(at)}: not a result"
@@ -181,10 +194,11 @@ def _from_table(chunk: Chunk) -> ResultChunk:
         raise MotamotError(f"{chunk.file} holds no results. Make them with `motamot label`")
     if "subject_labels" not in ours:
         ours.pop("subjects", None)
-    id_, time = _column_of(ID, chunk), ours.get("created_at") or _column_of(TIME, chunk)
+    id_, time = (next(iter(role.best(chunk.columns or ())), "") for role in (ID, TIME))
+    time = ours.get("created_at", time)
     ours = {f: name for f, name in ours.items() if f not in ("id", "created_at", "source")}
     results, problems, posts = [], chunk.problems(), chunk.posts
-    for place, origin, cells in zip(posts.ids, posts.origins, posts.fields, strict=True):
+    for place, origin, cells in zip(posts.ids, posts.origins, posts.objects, strict=True):
         row = {name: _undefused(cell) for name, cell in (cells or {}).items()}
         fields = {field: row.pop(name) for field, name in ours.items()}
         try:
@@ -200,11 +214,6 @@ def _from_table(chunk: Chunk) -> ResultChunk:
         except (ValueError, AttributeError, msgspec.ValidationError):
             problems.append(f"{chunk.where(origin)}: not a result")
     return ResultChunk(results, problems)
-
-
-def _column_of(role: Any, chunk: Chunk) -> str:
-    names = chunk.columns or ()
-    return next((name for tier in role.tiers for name in names if plain(name) in tier), "")
 
 
 def _undefused(cell: Any) -> Any:

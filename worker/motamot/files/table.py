@@ -1,20 +1,34 @@
 """A table's rows to posts, whatever the table's format."""
 
+import ast
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress, count, repeat
 from typing import Any
 
-from motamot.files.layout import Layout
-from motamot.records.batch import Checked, Draft, Posts, settle
-from motamot.records.outcomes import BadRecord
-from motamot.records.paths import Keeper
-from motamot.records.post import checked_text, exact_id
-from motamot.records.times import iso_time
+import msgspec
 
-BATCH_ROWS = 2_000
+from motamot.files.layout import Layout
+from motamot.records.batch import Outcomes
+from motamot.records.fields import Keeper
+from motamot.records.matching import Group
+from motamot.records.outcomes import BadRecord
+from motamot.records.shapes import PRIVATE
+from motamot.text.limits import MAX_POST_CHARACTERS
+
+# Rows of a workbook or of Parquet are read up to either limit at a time.
+BATCH_ROWS, BATCH_BYTES = 2_000, 2 << 20
+
 # What a spreadsheet makes of a long id.
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
+_ROUNDED_ID = BadRecord(
+    "bad_id",
+    "the id was saved as a rounded number, and has lost digits. Save that column as text, "
+    "or pass --id-field '' to number the rows instead",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,39 +57,39 @@ class Cells:
     ) -> "Cells":
         return cls(layout, len(rows), lambda at: [row[at] for row in rows], lines, faults)
 
+    def objects(self, names: Sequence[str]) -> list[dict[str, Any]]:
+        columns = [self.column(self.layout.names.index(name)) for name in names]
+        return list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
 
-def table_posts(
-    cells: Cells, place: Callable[[int], str], keeper: Keeper | None, with_fields: bool
-) -> Posts:
-    layout, draft = cells.layout, Draft.blank(cells.size)
-    texts = cells.column(layout.text)
-    ids = list(map(place, range(cells.size))) if layout.id is None else cells.column(layout.id)
+
+def private_columns(names: Sequence[str]) -> list[list[str]]:
+    """For each shape of private message, the columns that would show one, if the table has them."""
+    return [list(map(str, it.when)) * (it.when.keys() <= set(names)) for it in PRIVATE]
+
+
+def read_cells(cells: Cells, keeper: Keeper | None, with_objects: bool) -> Outcomes:
+    layout, outcomes = cells.layout, Outcomes.blank(cells.size)
+    outcomes.others.update(cells.faults)
+    for shape, names in zip(PRIVATE, private_columns(layout.names), strict=True):
+        for row in Group([cells.objects(names)]).fitting(shape.when) if names else ():
+            outcomes.others[row] = shape.reason
+    outcomes.texts = _texts(cells.column(layout.text))
+    if layout.id is not None:
+        outcomes.ids = _ids(cells.column(layout.id), outcomes)
     if layout.time is not None:
-        times = cells.column(layout.time)
-        draft.times[:] = times if _all_of(str, times) else map(iso_time, times)
-    if with_fields or keeper:
-        rows = zip(*map(cells.column, range(len(layout.names))), strict=True)
-        draft.fields[:] = [dict(zip(layout.names, row, strict=True)) for row in rows]
-    if not keeper:
-        draft.texts[:] = texts if _all_of(str, texts) else map(_text_of, texts)
-        if _all_of(int, ids):
-            draft.ids[:] = map(str, ids)
-        elif _all_of(str, ids) and "+" not in "".join(ids):
-            draft.ids[:] = map(str.strip, ids)
-
-    def read(index: int) -> list[Checked]:
-        if index in cells.faults:
-            raise cells.faults[index]
-        id_, fields = _id_of(ids[index]) or place(index), draft.fields[index]
-        source = keeper.copy(fields) if keeper else None
-        text = checked_text(_text_of(texts[index]))
-        return [Checked(id_, text, draft.times[index], source, fields)]
-
-    return settle(draft, read)
+        outcomes.times = cells.column(layout.time)
+    if with_objects or keeper:
+        outcomes.objects = cells.objects(layout.names)
+    if keeper:
+        keeper.keep(outcomes, [outcomes.objects], outcomes.objects)
+    return outcomes.check()
 
 
-def _all_of(kind: type, values: list[Any]) -> bool:
-    return set(map(type, values)) == {kind}
+def _texts(cells: list[Any]) -> list[str]:
+    texts = cells if set(map(type, cells)) == {str} else list(map(_text_of, cells))
+    for row in compress(count(), map(str.startswith, texts, repeat(('"', "b'", 'b"')))):
+        texts[row] = _unescaped(texts[row])
+    return texts
 
 
 def _text_of(cell: object) -> str:
@@ -84,15 +98,30 @@ def _text_of(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def _id_of(cell: object) -> str | None:
-    if isinstance(cell, float) and cell != cell:
-        return None
-    if not isinstance(cell, int | float):
-        cell = _text_of(cell).strip()
-    if _ROUNDED.fullmatch(cell) if isinstance(cell, str) else type(cell) is float and cell >= 1e15:
-        raise BadRecord(
-            "bad_id",
-            "the id was saved as a rounded number, and has lost digits. Save that column as text, "
-            "or pass --id-field '' to number the rows instead",
-        )
-    return exact_id(cell)
+def _unescaped(text: str) -> str:
+    """Scripts save a post as Python's bytes, b'\\xe0…', and twarc as a JSON string, "\\u0996…"."""
+    # No character takes more than 16 to write.
+    if len(text) <= 16 * MAX_POST_CHARACTERS:
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            if re.fullmatch(r"""b'([^'\\]|\\.)*+'|b"([^"\\]|\\.)*+\"""", text):
+                return str(ast.literal_eval(text).decode())
+            if text[0] == '"' and "\\" in text:
+                return msgspec.json.decode(text, type=str)
+    return text
+
+
+def _ids(cells: list[Any], outcomes: Outcomes) -> list[Any]:
+    kinds = set(map(type, cells))
+    if kinds == {int}:
+        return cells
+    if kinds == {str} and "+" not in "".join(cells):
+        return list(map(str.strip, cells, repeat(' \t\xa0"')))
+    for row, cell in enumerate(cells):
+        if isinstance(cell, float):
+            rounded, cells[row] = cell >= 1e15, cell if cell == cell else None
+        else:
+            cells[row] = _text_of(cell).strip(' \t\xa0"')
+            rounded = bool(_ROUNDED.fullmatch(cells[row]))
+        if rounded:
+            outcomes.others.setdefault(row, _ROUNDED_ID)
+    return cells

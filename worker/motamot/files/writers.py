@@ -4,21 +4,23 @@ import codecs
 import csv
 import io
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
-import msgspec
-
 from motamot.errors import MotamotError
-from motamot.files.names import TEXT
+from motamot.records.fields import encode_json
+from motamot.records.names import TEXT
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_EXACT = 10**15
 # Excel skips leading blanks when it looks for a formula. A plain number cannot be one.
 FORMULA = re.compile(r"[\t\r]|\s*(?![-+]?\d+([.,]\d+)?([eE][-+]?\d+)?\Z)[-=+@＝＋－＠]")
-_to_json = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class TableWriter(Protocol):
@@ -60,14 +62,16 @@ def _spelled(value: object) -> str | None:
         return value
     if isinstance(value, date | time):
         return value.isoformat()
-    return _to_json(value).decode() if isinstance(value, dict | list | bool) else str(value)
+    return encode_json(value).decode() if isinstance(value, dict | list | bool) else str(value)
 
 
 class ExcelWriter:
     def __init__(self, file: BinaryIO, header: Sequence[str], types: Sequence[Any]) -> None:
         import xlsxwriter
 
-        self._book = xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True})
+        self._file, self._scratch = file, tempfile.TemporaryDirectory(prefix="motamot-")
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": self._scratch.name}
+        self._book = xlsxwriter.Workbook(Path(self._scratch.name, "book"), options)
         self._bold = self._book.add_format({"bold": True})
         self._dated = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         self._header = header
@@ -99,7 +103,17 @@ class ExcelWriter:
         self._page.write_string(row, at, f"{text} " if disguised else text, style)
 
     def close(self) -> None:
-        self._book.close()
+        from xlsxwriter.exceptions import FileCreateError
+
+        with self._scratch:
+            # Packing a large workbook takes a while, which a failed run should not.
+            if sys.exception() is None:
+                try:
+                    self._book.close()
+                except FileCreateError as error:
+                    raise error.args[0] from None
+                with Path(self._book.filename).open("rb") as book:
+                    shutil.copyfileobj(book, self._file)
 
 
 class ParquetWriter:

@@ -1,166 +1,245 @@
-"""Records' bytes to posts.
-
-Each record is parsed alone, so that none can change how another is read. Most hold one tweet, and
-are skimmed into a typed struct by a loop that runs in C. The rest are then read one by one.
-"""
+"""Records' bytes to posts. Each record is parsed alone, so none can change how another is read."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from motamot.records.batch import Checked, Draft, Posts, settle
-from motamot.records.limits import MAX_RECORD_BYTES
-from motamot.records.outcomes import BadRecord, NoticeReason
-from motamot.records.parsing import UNREADABLE, parse_json, parse_text, too_deep, too_large
-from motamot.records.paths import FieldPath, Keeper
-from motamot.records.post import Post, checked_text, exact_id
+from motamot.records.batch import Outcomes, PostBatch
+from motamot.records.matching import Chain, Matcher
+from motamot.records.names import ID, TIME
+from motamot.records.outcomes import (
+    MAX_RECORD_BYTES,
+    MAX_SOURCE_BYTES,
+    TOO_LARGE,
+    BadRecord,
+    NoticeReason,
+)
+from motamot.records.parsing import (
+    BINARY,
+    FRAME_BYTES,
+    FRAMED,
+    NOT_TEXT,
+    SCHEMA_HEADER,
+    has_too_many_values,
+    map_or,
+    parse_json,
+    parse_strictly,
+    utf8_fault,
+)
 from motamot.records.settings import PostSettings
-from motamot.records.shapes import find, is_page
-from motamot.records.times import iso_time
-from motamot.records.tweets import Message, whole_text
+from motamot.records.skimming import skimmer
 
-T = TypeVar("T")
-Place = Callable[[int], str]
+if TYPE_CHECKING:
+    from motamot.records.framed import FramedReader
+
 Headers = Sequence[tuple[str, bytes | None]]
 
-_skim = msgspec.json.Decoder(Message).decode
-_UNREAD = Message()
+# Below this size a record is parsed whole as fast as it is skimmed.
+_WORTH_SKIMMING_BYTES = 500
+# Parsed records take several times their bytes, so only this many are held at once.
+_PARSED_BYTES = 1 << 20
+_TOO_MANY_VALUES = BadRecord("too_large", "the record holds over a million values")
 
 
 class Decoder:
-    def __init__(self, settings: PostSettings, *, with_fields: bool = False) -> None:
-        self._plain = settings.input_format == "text"
-        self._text_path = FieldPath(settings.text_field) if settings.text_field else None
-        self._id_path = None if settings.id_field is None else FieldPath(settings.id_field)
-        self._keeper = Keeper(settings.keep) if settings.keep else None
-        self._with_fields = with_fields
-        self._unseen: list[str] = []
-
-    def warnings(self) -> list[str]:
-        unseen, self._unseen = self._unseen, []
-        return unseen
+    def __init__(
+        self,
+        settings: PostSettings,
+        framed: "FramedReader | None" = None,
+        *,
+        with_objects: bool = False,
+    ) -> None:
+        self._settings, self._framed = settings, framed
+        self._matcher = Matcher(settings, with_objects=with_objects)
+        named = (settings.text_field, settings.id_field or None, settings.time_field or None)
+        self._may_skim = not with_objects and not any(named)
+        self._skim: tuple[Chain, Callable[[bytes], Any]] | None = None
+        self._posts = 0
+        self._has_times = False
+        self._warned: set[str] = set()
 
     def decode(
         self,
         values: Sequence[bytes | None],
-        place: Place,
+        place: Callable[[int], str],
         headers: Sequence[Headers | None] | None = None,
-    ) -> Posts:
-        if self._plain:
-            draft = _draft_texts(values, place)
-        elif self._text_path or self._id_path or self._with_fields:
-            draft = Draft.blank(len(values))
+    ) -> PostBatch:
+        """Raises RegistryUnavailable, but never for a bad record."""
+        fit, size, others = _fit_to_parse(values)
+        schema_ids = _schema_ids(headers)
+        if self._settings.input_format == "text":
+            outcomes = _read_texts(fit, schema_ids)
         else:
-            draft = self._draft_tweets(values, place)
-        return settle(draft, lambda index: self._read(values[index], index, place))
+            outcomes = self._read(fit, size, schema_ids)
+        outcomes.others.update(others)
+        posts = outcomes.batch(place)
+        self._posts += len(posts.ids)
+        self._has_times = self._has_times or any(posts.times or ())
+        return posts
 
-    def _draft_tweets(self, values: Sequence[bytes | None], place: Place) -> Draft:
-        messages = _each(_skim, values, _UNREAD)
-        tweets = [m.data if m.data and m.text is m.full_text is None else m for m in messages]
-        texts = [
-            whole_text(t, m.includes.by_id() if m.includes and t.referenced_tweets else None)
-            if t.retweeted_status
-            or t.extended_tweet
-            or t.full_text
-            or t.referenced_tweets
-            or t.note_tweet
-            else t.text
-            for t, m in zip(tweets, messages, strict=True)
-        ]
-        ids: list[Any] = [t.id_str or t.id for t in tweets]
-        if set(map(type, ids)) != {str}:
-            ids = [
-                str(id_) if id_ is not None else text and place(index)
-                for index, (id_, text) in enumerate(zip(ids, texts, strict=True))
-            ]
-        sources: list[msgspec.Raw | None] = [None] * len(values)
-        if self._keeper:
-            for index, value in enumerate(values):
-                if value and texts[index]:
-                    enveloped = tweets[index] is not messages[index]
-                    try:
-                        sources[index] = self._keeper.from_message(value, enveloped=enveloped)
-                    except (BadRecord, *UNREADABLE):
-                        texts[index] = None
-        return Draft(ids, texts, [t.created_at for t in tweets], sources, [None] * len(values))
+    def unseen(self) -> dict[str, str]:
+        """By option, a line for each field that was named, and that no post has had so far."""
+        settings, matcher, lacking = self._settings, self._matcher, {}
+        if settings.id_field and ID not in matcher.seen:
+            lacking[f"--id-field {settings.id_field}"] = "that field"
+        if settings.time_field and not self._has_times:
+            unreadable = "a time there in ISO 8601 or since 1970"
+            lacking[f"--time-field {settings.time_field}"] = (
+                unreadable if TIME in matcher.seen else "that field"
+            )
+        for path in sorted(matcher.keeper.unseen) if matcher.keeper else ():
+            lacking[f"--keep {path}"] = "that field"
+        return {
+            option: f"{option}: none of the first {self._posts:,} posts has {what}"
+            for option, what in lacking.items()
+            if self._posts
+        }
 
-    def _read(self, value: bytes | None, index: int, place: Place) -> list[Checked] | NoticeReason:
-        if value is None:
-            return "tombstone"
-        if len(value) > MAX_RECORD_BYTES:
-            raise too_large()
+    def warnings(self) -> list[str]:
+        """Each line of `unseen`, once."""
+        new = {option: line for option, line in self.unseen().items() if option not in self._warned}
+        self._warned.update(new)
+        return list(new.values())
+
+    def _read(self, values: list[bytes], size: int, schema_ids: dict[int, bytes]) -> Outcomes:
+        outcomes = Outcomes.blank(len(values))
+        left: Sequence[int] = range(len(values))
+        if self._framed:
+            done: list[int] = []
+            for rows, records in self._framed.read(values, schema_ids):
+                outcomes.put(rows, self._matcher.read(records))
+                done += rows
+            left = sorted(set(left).difference(done)) if len(done) < len(left) else ()
+        step = max(1, _PARSED_BYTES * len(values) // (size or 1))
+        large = self._may_skim and size >= _WORTH_SKIMMING_BYTES * len(values)
+        while left:
+            if large and self._skim:
+                rest = self._read_skimmed(values, left, outcomes)
+                # With these few left, learning from them would lose the shape of most.
+                large, left = 2 * len(rest) > len(left), rest
+            if not left:
+                break
+            rows, left = left[:step], left[step:]
+            outcomes.put(rows, self._read_whole(values, rows, schema_ids))
+            if large and self._matcher.chains:
+                keeper, ((chain, _),) = self._matcher.keeper, self._matcher.chains.most_common(1)
+                earlier, self._skim = (
+                    self._skim,
+                    skimmer(chain, tuple(keeper.paths if keeper else ())),
+                )
+                large = earlier is None
+        return outcomes
+
+    def _read_skimmed(
+        self, values: list[bytes], rows: Sequence[int], outcomes: Outcomes
+    ) -> list[int]:
+        """Returns the rows that must be parsed whole."""
+        assert self._skim
+        chain, skim = self._skim
+        values = _taken(values, rows)
+        part = self._matcher.read(map_or(skim, values)[0], chain)
+        again = {at for at, other in part.others.items() if isinstance(other, BadRecord)}
+        if self._matcher.keeper and self._matcher.keeper.everything:
+            values = list(map(bytes.strip, values))
+            part.sources = list(map(msgspec.Raw, values))
+            again.update(part.others, map_or(bytes.decode, values)[1])
+            again.update(
+                at
+                for at, value in enumerate(values)
+                if len(value) > MAX_SOURCE_BYTES or value[:1] != b"{" or 10 in value or 13 in value
+            )
+        outcomes.put(rows, part)
+        return [rows[at] for at in sorted(again)]
+
+    def _read_whole(
+        self, values: list[bytes], rows: Sequence[int], schema_ids: dict[int, bytes]
+    ) -> Outcomes:
+        values = _taken(values, rows)
+        records, failed = map_or(parse_strictly, values)
+        damaged: dict[int, BadRecord] = {}
+        for at in failed:
+            framed = rows[at] in schema_ids or _is_framed(values[at])
+            value = values[at][FRAME_BYTES:] if _is_framed(values[at]) else values[at]
+            if framed and not value.lstrip().startswith((b"{", b"[", b'"{')):
+                records[at] = FRAMED
+            elif BINARY.match(value):
+                records[at] = FRAMED if framed else NOT_TEXT
+            else:
+                records[at] = parse_json(value.decode("utf-8-sig", "replace"))
+                if framed and isinstance(records[at], BadRecord):
+                    records[at] = FRAMED
+                elif fault := utf8_fault(value):
+                    damaged[at] = fault
+        outcomes = self._matcher.read(records)
+        for at, fault in damaged.items():
+            # Damage elsewhere does not cost the post, and skimming would not even see it.
+            other = outcomes.others.get(at)
+            texts = other.texts if isinstance(other, Outcomes) else [outcomes.texts[at] or ""]
+            if isinstance(other, BadRecord) or "\N{REPLACEMENT CHARACTER}" in "".join(texts):
+                outcomes.others[at] = fault
+        return outcomes
+
+
+def _fit_to_parse(
+    values: Sequence[bytes | None],
+) -> tuple[list[bytes], int, dict[int, NoticeReason | BadRecord]]:
+    """The values, with none that is missing or too large; their size; and what became of those."""
+    fit: list[Any] = list(values)
+    others: dict[int, NoticeReason | BadRecord] = {}
+    if all(fit) and not any(map(bytes.isspace, fit)):
+        sizes = list(map(len, fit))
+        if max(sizes, default=0) <= _PARSED_BYTES:
+            return fit, sum(sizes), others
+    for at, value in enumerate(fit):
         if not value or value.isspace():
-            return "keep_alive"
-        if self._plain:
-            return [Checked(place(index), checked_text(parse_text(value)), None)]
-        record = parse_json(value)
-        posts: list[Checked] = []
-        notices: list[NoticeReason] = []
-        try:
-            for found in find(record, self._text_path):
-                if isinstance(found, str):
-                    notices.append(found)
-                    continue
-                id_ = self._id(found)
-                if id_ is None:
-                    member = f":{len(posts) + len(notices)}" if is_page(record) else ""
-                    id_ = place(index) + member
-                posts.append(self._checked(found, id_))
-        except RecursionError:
-            raise too_deep() from None
-        except BadRecord as error:
-            if not (record and is_page(record)):
-                raise
-            detail = f"member {len(posts) + len(notices)} of the page: {error.detail}"
-            raise BadRecord(error.reason, detail) from None
-        return posts or notices[0]
-
-    def _id(self, post: Post) -> str | None:
-        if self._id_path is None:
-            return exact_id(post.id)
-        return exact_id(self._id_path.get(post.fields, self._id_path.get(post.envelope or {})))
-
-    def _checked(self, post: Post, id_: str) -> Checked:
-        return Checked(
-            id_,
-            checked_text(post.text),
-            post.time if isinstance(post.time, str) else iso_time(post.time),
-            self._keeper.copy(post.fields, post.envelope) if self._keeper else None,
-            post.fields if self._with_fields else None,
-        )
+            others[at] = "tombstone" if value is None else "keep_alive"
+        elif len(value) > MAX_RECORD_BYTES:
+            others[at] = TOO_LARGE
+        elif len(value) > _PARSED_BYTES and has_too_many_values(value):
+            others[at] = _TOO_MANY_VALUES
+    for at in others:
+        fit[at] = b"{}"
+    return fit, sum(map(len, fit)), others
 
 
-def _draft_texts(values: Sequence[bytes | None], place: Place) -> Draft:
-    texts = _each(bytes.decode, values, "")
-    # A blank record is a keep-alive, and a byte-order mark is no part of a post.
-    texts = ["" if text.isspace() or text.startswith("\ufeff") else text for text in texts]
-    return Draft.blank(len(values))._replace(ids=list(map(place, range(len(values)))), texts=texts)
+def _schema_ids(headers: Sequence[Headers | None] | None) -> dict[int, bytes]:
+    if not headers or not any(headers):
+        return {}
+    return {
+        at: value
+        for at, pairs in enumerate(headers)
+        for name, value in pairs or ()
+        if name == SCHEMA_HEADER and value
+    }
 
 
-def _each(read: Callable[[Any], T], values: Sequence[Any], unread: T) -> list[T]:
-    """`read` of each value, or `unread` where that fails."""
-    try:
-        fit = max(map(len, values), default=0) <= MAX_RECORD_BYTES
-    except TypeError:
-        fit = False
-    if not fit:
-        values = [value if value and len(value) <= MAX_RECORD_BYTES else b"" for value in values]
-    results: list[T] = []
-    remaining = map(read, values)
-    while True:
-        try:
-            # What `extend` took before an error stays, and `map` goes on after the culprit.
-            results.extend(remaining)
-            return results
-        except UNREADABLE:
-            results.append(unread)
+def _is_framed(value: bytes) -> bool:
+    # UTF-16 has a zero in every other byte.
+    return len(value) >= FRAME_BYTES and value[0] == 0 and value[1] != ord("{")
+
+
+def _taken(values: list[bytes], rows: Sequence[int]) -> list[bytes]:
+    return values if len(rows) == len(values) else list(map(values.__getitem__, rows))
+
+
+def _read_texts(values: list[bytes], schema_ids: dict[int, bytes]) -> Outcomes:
+    outcomes = Outcomes.blank(len(values))
+    outcomes.texts, failed = map_or(bytes.decode, values)
+    outcomes.others = {at: utf8_fault(values[at]) or NOT_TEXT for at in failed}
+    if schema_ids or any(map(BINARY.match, values)):
+        framed = BadRecord(FRAMED.reason, f"{FRAMED.detail}. Leave out --input-format text")
+        for at, value in enumerate(values):
+            if at in schema_ids or BINARY.match(value):
+                outcomes.others[at] = framed if at in schema_ids or _is_framed(value) else NOT_TEXT
+    outcomes.texts = [text and text.removeprefix("\ufeff") for text in outcomes.texts]
+    return outcomes.check()
 
 
 def kept_text(source: object) -> str | None:
     """The post's whole text, if it is among the fields of a result's `source`."""
-    texts = _DEFAULT.decode([msgspec.json.encode(source)], str).texts if source else None
+    texts = _DEFAULT.read([source]).posts()[0].texts
     return texts[0] if texts and texts[0] else None
 
 
-_DEFAULT = Decoder(PostSettings())
+_DEFAULT = Matcher(PostSettings())

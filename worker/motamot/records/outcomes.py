@@ -1,8 +1,17 @@
-"""What a record can be other than a post. Both sets of reasons are closed: metrics count them."""
+"""What a record can be other than a post, and the limits that it must keep.
+
+Both sets of reasons are closed: metrics count them.
+"""
 
 from typing import Literal, NamedTuple, get_args
 
 from motamot.errors import MotamotError
+
+MAX_RECORD_BYTES = 16 * 1024 * 1024
+MAX_PAGE_MEMBERS = 100_000
+MAX_ID_CHARACTERS = 512
+# Keeps every result under a broker's default limit.
+MAX_SOURCE_BYTES = 256 * 1024
 
 NoticeReason = Literal[
     "account",
@@ -52,12 +61,16 @@ class Reject(NamedTuple):
 
 
 class BadRecord(Exception):
-    """Raised for one record, and turned into its `Reject`."""
+    """Raised or returned for one record, and turned into its `Reject`."""
 
     def __init__(self, reason: RejectReason, detail: str) -> None:
         super().__init__(detail)
         self.reason = reason
         self.detail = detail
+
+
+TOO_LARGE = BadRecord("too_large", f"the record is over {MAX_RECORD_BYTES >> 20} MiB")
+TOO_DEEP = BadRecord("too_deep", "the record is nested too deeply to read")
 
 
 class RegistryUnavailable(MotamotError):

@@ -1,59 +1,97 @@
-"""One record's bytes to JSON values or text, or the true reason why not."""
+"""One record's bytes to a JSON value or to text, or the true reason why not."""
 
 import json
-from typing import Any
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import msgspec
 
-from motamot.records.limits import MAX_ID_CHARACTERS, MAX_RECORD_BYTES
-from motamot.records.outcomes import BadRecord
+from motamot.records.outcomes import MAX_ID_CHARACTERS, TOO_DEEP, BadRecord
+
+T = TypeVar("T")
 
 # What msgspec raises for bytes that it cannot read. DecodeError covers ValidationError.
-UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+# Confluent's framing: a zero byte and the schema's id come before the record, or are in a header.
+FRAME_BYTES = 5
+SCHEMA_HEADER = "__value_schema_id"
+FRAMED = BadRecord(
+    "unsupported_format",
+    "the record is in a schema registry's framing, and is not JSON. For Avro, pass "
+    "--schema-registry; Protobuf is not supported",
+)
+# Avro, Protobuf, MessagePack and the like open with lengths and tags. No post opens so.
+BINARY = re.compile(rb"(?s).{0,7}[\x00-\x08\x0e-\x1a]")
+NOT_TEXT = BadRecord("unsupported_format", "the record is binary data, neither JSON nor text")
+_OPENS_RECORD = re.compile(r"""\s*(\[\s*)?\{\s*["']""")
+# A value takes a byte or two to write, and a hundred to hold.
+_MAX_VALUES = 1_000_000
 
-_decode = msgspec.json.Decoder().decode
+parse_strictly = msgspec.json.Decoder().decode
 
 
-def too_large() -> BadRecord:
-    return BadRecord("too_large", f"the record is over {MAX_RECORD_BYTES >> 20} MiB")
+def map_or(
+    read: Callable[[Any], T],
+    values: Iterable[Any],
+    errors: tuple[type[BaseException], ...] = UNREADABLE,
+) -> tuple[list[Any], list[int]]:
+    """`read` of each value, with None where it fails, and the indexes of those."""
+    results: list[Any] = []
+    failed, remaining = [], map(read, values)
+    while True:
+        try:
+            # What `extend` took before an error stays, and `map` goes on after the culprit.
+            results.extend(remaining)
+            return results, failed
+        except errors:
+            failed.append(len(results))
+            results.append(None)
 
 
-def too_deep() -> BadRecord:
-    return BadRecord("too_deep", "the JSON is nested too deeply to read")
+def has_too_many_values(value: bytes) -> bool:
+    return len(value) > 2 * _MAX_VALUES and value.count(b",") + value.count(b"[") > _MAX_VALUES
 
 
-def parse_text(value: bytes) -> str:
+def holds_json(value: object) -> bool:
+    """Whether it is a string that holds a record, as when JSON is encoded twice."""
+    return isinstance(value, str) and bool(_OPENS_RECORD.match(value))
+
+
+def utf8_fault(value: bytes) -> BadRecord | None:
     try:
-        return value.decode("utf-8-sig")
+        value.decode()
     except UnicodeDecodeError as error:
-        raise BadRecord("invalid_utf8", f"byte {error.start} is not UTF-8") from None
+        return BadRecord("invalid_utf8", f"byte {error.start} is not UTF-8")
+    return None
 
 
-def parse_json(value: bytes) -> Any:
+def parse_json(text: str) -> Any:
+    """Takes what real producers write and strict JSON forbids: NaN, and emoji cut in half.
+
+    Returns a BadRecord for anything else.
+    """
     try:
-        return _decode(value)
+        try:
+            return parse_strictly(text)
+        except msgspec.DecodeError:
+            value = json.loads(text, parse_constant=lambda _: None, parse_int=_integer)
+            halves = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
+            return json.loads(halves.decode("utf-16", "replace"))
     except RecursionError:
-        raise too_deep() from None
-    except UNREADABLE:
-        return _parse_leniently(parse_text(value))
-
-
-def _parse_leniently(text: str) -> Any:
-    """Take what real producers write and strict JSON forbids: NaN, and emoji cut in half."""
-    try:
-        value = json.loads(text, parse_constant=lambda _: None, parse_int=_integer)
-        halves = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
-        return json.loads(halves.decode("utf-16", "replace"))
-    except RecursionError:
-        raise too_deep() from None
+        return TOO_DEEP
     except json.JSONDecodeError as error:
-        if text.lstrip()[:1] not in ("{", "["):
-            detail = "not JSON. For plain text, pass --input-format text"
-        elif error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
-            detail = "the JSON is cut off"
-        else:
-            detail = f"the JSON breaks at character {error.pos + 1}"
-        raise BadRecord("invalid_json", detail) from None
+        return BadRecord("invalid_json", _why_not_json(text.strip(), error))
+
+
+def _why_not_json(text: str, error: json.JSONDecodeError) -> str:
+    if re.match(r"""\[?\s*\{\s*u?'|b['"][{\[]""", text):
+        return "this is Python's notation, not JSON. Write it with json.dumps"
+    if not re.match(r'[{\[]|"\{\\"|<\?xml|[^{]{0,200}\{\s*"', text):
+        return "not JSON. For plain text, pass --input-format text"
+    if error.pos >= len(text) or error.msg.startswith("Unterminated"):
+        return "the JSON is cut off"
+    return f"the JSON breaks at character {error.pos + 1}"
 
 
 def _integer(digits: str) -> int | str:

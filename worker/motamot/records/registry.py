@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from motamot.errors import SettingsError
 from motamot.records.outcomes import RegistryUnavailable
@@ -19,6 +20,16 @@ _NOT_FOUND = range(40400, 40500)
 
 class NotRegistered(Exception):
     """The registry itself says so. A 404 from a wrong URL or a proxy is another matter."""
+
+
+class WrittenSchema(NamedTuple):
+    """The schema that a record was written with."""
+
+    kind: str
+    """AVRO, JSON or PROTOBUF."""
+    text: str
+    references: dict[str, str]
+    """The schemas that it refers to, by name, each after those that it needs."""
 
 
 class Registry:
@@ -59,6 +70,27 @@ class Registry:
         except NotRegistered:
             with self._asking(f"register the subject {subject}"):
                 return int(self._client.register_schema(subject, wanted))
+
+    def schema(self, key: int | UUID) -> WrittenSchema:
+        """By its id or its GUID. Raises NotRegistered."""
+        with self._asking(f"fetch the schema {key}"):
+            client = self._client
+            schema = (
+                client.get_schema(key) if type(key) is int else client.get_schema_by_guid(str(key))
+            )
+            references: dict[str, str] = {}
+            self._add_references(schema, references, set())
+            return WrittenSchema(schema.schema_type or "AVRO", schema.schema_str or "", references)
+
+    def _add_references(self, schema: Schema, found: dict[str, str], seen: set[str]) -> None:
+        for reference in schema.references or ():
+            if (name := str(reference.name)) not in seen:
+                seen.add(name)
+                version = self._client.get_version(
+                    str(reference.subject), reference.version or "latest"
+                )
+                self._add_references(version.schema, found, seen)
+                found[name] = version.schema.schema_str or ""
 
     @contextmanager
     def _asking(self, what: str) -> Iterator[None]:

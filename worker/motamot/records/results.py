@@ -13,7 +13,7 @@ from msgspec import Meta
 from motamot.model.predictions import Label, Predictions, Reason, Strength
 
 if TYPE_CHECKING:
-    from motamot.records.batch import Posts
+    from motamot.records.batch import PostBatch
     from motamot.subjects.mentions import Mentions
 
 
@@ -43,7 +43,7 @@ _decode = msgspec.json.Decoder(Result).decode
 
 
 def build_results(
-    posts: "Posts", predictions: Predictions, model: str, mentions: "Mentions | None"
+    posts: "PostBatch", predictions: Predictions, model: str, mentions: "Mentions | None"
 ) -> list[Result]:
     columns: dict[str, Any] = {
         **predictions.columns()._asdict(),

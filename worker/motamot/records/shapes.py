@@ -1,167 +1,334 @@
-"""Finds the posts and notices in a parsed record, whatever its shape."""
+"""Every shape of record that is read with no option, each declared once.
 
-from collections.abc import Iterator
-from typing import Any
+The first shape that fits a record decides what it is. The same declarations read topics and files,
+and say which parts of a large record need to be parsed at all.
+"""
 
-import msgspec
+import base64
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
-from motamot.records.mastodon import read_status
-from motamot.records.outcomes import BadRecord, NoticeReason
-from motamot.records.parsing import parse_json
-from motamot.records.paths import FieldPath
-from motamot.records.post import Fields, Post, kind_of
-from motamot.records.tweets import Includes, Reference, Wording, whole_text
+from motamot.records.names import ID, TEXT, TIME, Role
+from motamot.records.outcomes import NoticeReason
+from motamot.records.parsing import holds_json
 
-Found = Post | NoticeReason
-
-_PAGES = ("data", "statuses", "results", "tweets", "posts", "feed")
-_TWITTER_NOTICES: dict[str, NoticeReason] = {
-    "delete": "delete",
-    "scrub_geo": "delete",
-    "limit": "limit",
-    "warning": "warning",
-    "disconnect": "warning",
-    "errors": "warning",
-    "direct_message": "direct_message",
-    "friends": "account",
-    "friends_str": "account",
-    **dict.fromkeys(("status_withheld", "user_withheld", "withheld", "drop"), "withheld"),
-    **dict.fromkeys(("undrop", "tweet_edit"), "other_event"),
-    **dict.fromkeys(("user_delete", "user_undelete", "user_protect", "user_unprotect"), "account"),
-    **dict.fromkeys(("user_suspend", "user_unsuspend", "user_profile_modification"), "account"),
-}
-_BLUESKY_NOTICES: dict[str, NoticeReason] = {
-    "app.bsky.feed.like": "like",
-    "app.bsky.feed.repost": "repost",
-}
+Test = Callable[[Any], object]
 
 
-def is_page(record: object) -> bool:
-    """Whether its posts are told apart by an index, when they have no ids."""
-    return isinstance(record, list) or (
-        isinstance(record, dict)
-        and "text" not in record
-        and any(isinstance(record.get(name), list) for name in _PAGES)
+class Derived(NamedTuple):
+    """A column that is computed from those at some paths."""
+
+    compute: Callable[..., Any]
+    paths: tuple[str, ...]
+
+
+# A dotted path, a usual name, or a derived value. "" is the object itself, and a path that starts
+# with "^" is looked for in the containers around it too. Of several, the first that is set counts.
+Selector = str | Role | Derived
+Lookup = tuple[Selector, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class PostShape:
+    when: Mapping[Selector, Test]
+    text: Lookup
+    id: Lookup = (ID,)
+    time: Lookup = (TIME,)
+
+
+@dataclass(frozen=True, eq=False)
+class ContainerShape:
+    """An envelope around one record, or a page of several. They may be JSON within a string.
+
+    One with no `when` is a guess: if it holds nothing of a known shape, the next shapes are tried.
+    """
+
+    when: Mapping[Selector, Test]
+    inner: Selector
+    id: Lookup = ()
+    """For a post that has none of its own, as is `time`."""
+    time: Lookup = ()
+
+
+@dataclass(frozen=True, eq=False)
+class NoticeShape:
+    when: Mapping[Selector, Test]
+    reason: NoticeReason
+
+
+Shape = PostShape | ContainerShape | NoticeShape
+
+STRING, OBJECT, ARRAY, PRESENT = (
+    type.__instancecheck__.__get__(kind) for kind in (str, dict, list, object)
+)
+
+
+def one_of(*values: object) -> Test:
+    return values.__contains__
+
+
+def starting(*prefixes: str) -> Test:
+    return lambda value: isinstance(value, str) and value.startswith(prefixes)
+
+
+def derived(compute: Callable[..., Any], *paths: str) -> Derived:
+    return Derived(partial(map, compute), paths)
+
+
+def paths_of(selectors: Iterable[Selector]) -> Iterator[str]:
+    """A usual name could be anywhere in the object, so its path is the object's own."""
+    for selector in selectors:
+        yield from [""] if isinstance(selector, Role) else getattr(selector, "paths", [selector])
+
+
+def _dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _lines(*parts: object) -> str:
+    return "\n".join(part for part in parts if part and isinstance(part, str))
+
+
+# Servers send sanitised HTML, in which a literal `<` or `>` is always an entity. Entities stay:
+# the text pipeline decodes them, once.
+_BREAK = re.compile(r"<(?:br|/p|/li|/blockquote|/pre|/h[1-6])\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+def _untagged(html: object) -> object:
+    return _TAG.sub("", _BREAK.sub("\n", html)).strip() if isinstance(html, str) else html
+
+
+def _status_text(warning: object, html: object) -> object:
+    return _lines(warning, _untagged(html)) if isinstance(html, str) else html
+
+
+def _reposted_texts(references: list[Any], *includes: list[Any]) -> list[object]:
+    """For X v2, the text of each original that came along: in `includes`, or flattened by twarc."""
+    by_id: dict[int, dict[str, Any]] = {}
+    texts: list[object] = [None] * len(references)
+    for row, (some, tweets, posts) in enumerate(zip(references, *includes, strict=True)):
+        for reference in map(_dict, _list(some)):
+            if reference.get("type") in ("retweeted", "reposted"):
+                included = _list(tweets or posts)
+                # The members of a page share one list.
+                if included and id(included) not in by_id:
+                    by_id[id(included)] = {str(x.get("id")): x for x in map(_dict, included)}
+                post = by_id.get(id(included), {}).get(str(reference.get("id")), reference)
+                long = _dict(post.get("note_tweet") or post.get("note_post"))
+                texts[row] = long.get("text") or post.get("text")
+    return texts
+
+
+def _with_replies(name: str, post: dict[str, Any]) -> list[Any]:
+    return [{key: value for key, value in post.items() if key != name}, post[name]]
+
+
+def _from_base64(data: object) -> str | None:
+    try:
+        return base64.b64decode(data).decode()  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+
+
+_PAGES = ("data", "statuses", "results", "tweets", "posts", "feed", "items", "children")
+_PAGING = re.compile(r"meta|pag|cursor|token|next|prev|etag|kind|status|summary|after|before|hash")
+
+
+def _is_empty_page(record: dict[str, Any]) -> bool:
+    """Nothing else in it could be a post under a name that we do not know."""
+    others = [name for name, value in record.items() if value and type(value) not in (int, bool)]
+    return (
+        any(record.get(name) == [] for name in (*_PAGES, "comments"))
+        and "id" not in record
+        and all(map(_PAGING.search, map(str.lower, others)))
     )
 
 
-def find(record: object, text_path: FieldPath | None = None) -> Iterator[Found]:
-    """Yields at least once, or raises BadRecord."""
-    if isinstance(record, list) and record:
-        for member in record:
-            yield from find(member, text_path)
-    elif not isinstance(record, dict):
-        kind = "an empty array" if record == [] else kind_of(record)
-        raise BadRecord("unknown_shape", f"the JSON is {kind}, where a post is an object")
-    elif text_path is None:
-        yield from _find_known(record)
-    elif text_path.is_in(record):
-        yield Post(_own_id(record), text_path.get(record), record.get("created_at"), record)
-    elif members := _members(record):
-        yield from find(members, text_path)
-    elif notice := _notice(record):
-        yield notice
-    else:
-        raise BadRecord("unknown_shape", f"no field '{text_path}'. Check --text-field")
+X_LONG_TEXT: Lookup = (
+    *(f"retweeted_status.{path}" for path in ("extended_tweet.full_text", "full_text", "text")),
+    *(
+        Derived(_reposted_texts, (name, "^includes.tweets", "^includes.posts"))
+        for name in ("referenced_tweets", "referenced_posts")
+    ),
+    *("note_tweet.text", "note_post.text", "extended_tweet.full_text"),
+)
+# Twitter's notices have one key. A user's own record with a `limit` is no notice.
+_TWITTER_NOTICES: dict[NoticeReason, str] = {
+    "delete": "delete scrub_geo",
+    "limit": "limit",
+    "warning": "warning disconnect errors",
+    "direct_message": "direct_message dmConversation",
+    "withheld": "status_withheld user_withheld withheld drop",
+    "other_event": "undrop tweet_edit",
+    "account": "friends friends_str user_delete user_undelete user_protect user_unprotect "
+    "user_suspend user_unsuspend user_profile_modification",
+}
+_OWN_TEXT = Role(TEXT.flag, tuple(tier - {"message"} for tier in TEXT.tiers[:-1]))
+_BLUESKY_POST = "app.bsky.feed.post"
+_REMOVED = ("[deleted]", "[removed]")
+
+# These come first whatever the options, so that no private message is labelled.
+PRIVATE = [
+    NoticeShape(when, "direct_message")
+    for when in list[Mapping[Selector, Test]](
+        [
+            {"visibility": one_of("direct")},  # Mastodon
+            {"event_type": starting("MessageCreate", "Participants", "dm.", "chat.")},  # X v2
+            {"eventType": starting("MessageCreate", "Participants")},
+            {"dm_conversation_id": bool},
+            {"sender_screen_name": bool, "recipient_screen_name": bool},  # Twitter v1.1
+            {"message_create": OBJECT},
+            {"direct_message_events": ARRAY},
+            {"$type": starting("chat.bsky.")},
+            {"created_time": PRESENT, "id": starting("m_", "aWdfZAG1")},  # Messenger, Instagram
+            {"was_comment": one_of(False), "dest": bool},  # Reddit
+        ]
+    )
+]
 
 
-def _find_known(record: Fields) -> Iterator[Found]:
-    match record:
-        case {"uri": _, "content": _, "spoiler_text": str()}:
-            yield read_status(record)
-        case _ if _has_text(record):
-            yield _tweet(record, _included(record))
-        case {"data": dict(tweet)} if _has_text(tweet):
-            yield _tweet(tweet, _included(record))._replace(envelope=record)
-        case {
-            "did": str(did),
-            "commit": {"collection": "app.bsky.feed.post", "rkey": str(key), "record": dict(post)},
-        }:
-            address = f"at://{did}/app.bsky.feed.post/{key}"
-            yield Post(address, post.get("text"), post.get("createdAt"), record)
-        case {"uri": str(address), "record": {"text": _} as post} | {
-            "post": {"uri": str(address), "record": {"text": _} as post}
-        }:
-            yield Post(address, post["text"], post.get("createdAt"), record)
-        case {"uri": str(), "content": _} if "account" in record or "reblog" in record:
-            yield read_status(record)
-        case {"event": "update" | "status.update", "payload": str(status)}:
-            yield from find(parse_json(status.encode()))
-        case _ if members := _members(record):
-            included = _included(record)
-            for member in members:
-                if isinstance(member, dict) and included and _has_text(member):
-                    yield _tweet(member, included)._replace(envelope=record)
-                else:
-                    yield from find(member)
-        case _ if notice := _notice(record):
-            yield notice
-        case {"text": text}:
-            yield Post(None, text, None, record)
-        case _:
-            raise BadRecord(
-                "unknown_shape",
-                "no post of a known shape. Name its fields with --text-field and --id-field, "
-                "or pass --input-format text",
-            )
+def _bluesky_commit(at: str) -> list[Shape]:
+    collection = f"{at}collection"
+    event: dict[Selector, Test] = {"did": STRING, f"{at}rkey": STRING}
+    return [
+        NoticeShape(event | {f"{at}operation": one_of("delete")}, "delete"),
+        PostShape(
+            event | {collection: one_of(_BLUESKY_POST)},
+            text=(f"{at}record.text",),
+            id=(derived("at://{}/{}/{}".format, "did", collection, f"{at}rkey"),),
+            time=(f"{at}record.createdAt",),
+        ),
+        NoticeShape(event | {collection: one_of("app.bsky.feed.like")}, "like"),
+        NoticeShape(event | {collection: one_of("app.bsky.feed.repost")}, "repost"),
+        NoticeShape(event | {collection: STRING}, "other_event"),
+    ]
 
 
-def _notice(record: Fields) -> NoticeReason | None:
-    match record:
-        case {"did": str(), "commit": {"operation": "delete"}}:
-            return "delete"
-        case {"did": str(), "commit": {"collection": str(collection), "record": dict()}}:
-            if collection != "app.bsky.feed.post":
-                return _BLUESKY_NOTICES.get(collection, "other_event")
-        case {"did": str(), "kind": "identity" | "account"}:
-            return "account"
-        case {"id": _, "action": "delete"} | {"event": "delete", "payload": str()}:
-            return "delete"
-        case {"event": "favorite", "source": dict(), "target": dict()}:
-            return "like"
-        case {"event": str(), "source": dict(), "target": dict()}:
-            return "other_event"
-        case {"event": str(event), "stream": list()} if not event.endswith("update"):
-            return "other_event"
-        case {"meta": {"result_count": 0}}:
-            return "empty_page"
-        case {"data": dict(inner)} if len(inner) == 1:
-            return _notice(inner)
-        case _ if any(record.get(name) == [] for name in _PAGES) and "id" not in record:
-            return "empty_page"
-        # Twitter's notices have one key. A user's own record with a `limit` is no notice.
-        case _ if len(record) == 1:
-            ((name, body),) = record.items()
-            if isinstance(body, dict | list):
-                return _TWITTER_NOTICES.get(name)
-    return None
-
-
-def _members(record: Fields) -> list[Any]:
-    pages = (record.get(name) for name in _PAGES)
-    return next((page for page in pages if page and isinstance(page, list)), [])
-
-
-def _has_text(record: Fields) -> bool:
-    return record.get("text") is not None or record.get("full_text") is not None
-
-
-def _own_id(record: Fields) -> object:
-    # JavaScript rounds a 64-bit `id` on its way through; `id_str` survives.
-    return record.get("id_str") or record.get("id")
-
-
-def _included(message: Fields) -> dict[str, Reference]:
-    try:
-        return msgspec.convert(message.get("includes", {}), Includes).by_id()
-    except msgspec.ValidationError:
-        return {}
-
-
-def _tweet(tweet: Fields, included: dict[str, Reference]) -> Post:
-    try:
-        text: object = whole_text(msgspec.convert(tweet, Wording), included)
-    except msgspec.ValidationError:
-        # Not Twitter's after all: someone's own object, which gives these names another meaning.
-        text = tweet.get("text", tweet.get("full_text"))
-    return Post(_own_id(tweet), text, tweet.get("created_at"), tweet)
+SHAPES: list[Shape] = [
+    *PRIVATE,
+    # A Mastodon status. A boost has the boosted text and its own id.
+    *(
+        PostShape(
+            {"uri": PRESENT, "content": PRESENT, mark: PRESENT},
+            text=(
+                derived(_status_text, "reblog.spoiler_text", "reblog.content"),
+                derived(_status_text, "spoiler_text", "content"),
+            ),
+            id=("uri",),
+            time=("created_at",),
+        )
+        for mark in ("spoiler_text", "account", "reblog")
+    ),
+    # A post of Facebook, Instagram or Reddit that brings its replies.
+    *(
+        ContainerShape({f"{name}.data": bool}, derived(partial(_with_replies, name), ""))
+        for name in ("comments", "replies")
+    ),
+    # A post of Twitter v1.1 or X v2, and then anything else with `text`.
+    *(
+        PostShape(
+            {"id": PRESENT, "created_at": PRESENT, name: STRING},
+            text=(*X_LONG_TEXT, "full_text", "fullText", "text"),
+            id=("id_str", "id"),
+            time=("created_at",),
+        )
+        for name in ("text", "full_text")
+    ),
+    *(PostShape({name: STRING}, (*X_LONG_TEXT, TEXT, "text")) for name in ("text", "full_text")),
+    # X's Activity API.
+    NoticeShape({"event_type": one_of("post.delete"), "payload": OBJECT}, "delete"),
+    ContainerShape({"event_type": starting("post."), "payload": OBJECT}, "payload"),
+    NoticeShape({"event_type": starting("like."), "payload": OBJECT}, "like"),
+    NoticeShape({"event_type": starting("profile."), "payload": OBJECT}, "account"),
+    NoticeShape({"event_type": STRING, "event_uuid": PRESENT, "filter": OBJECT}, "other_event"),
+    # Bluesky: Jetstream's flat commits and its older nested ones, and a post of a feed.
+    *_bluesky_commit(""),
+    *_bluesky_commit("commit."),
+    NoticeShape({"did": STRING, "identity": OBJECT}, "account"),
+    NoticeShape({"did": STRING, "account": OBJECT}, "account"),
+    NoticeShape({"did": STRING, "kind": one_of("identity", "account", "sync")}, "account"),
+    NoticeShape({"$type": starting("network.bsky.jetstream.")}, "other_event"),
+    NoticeShape({"$type": one_of("error"), "error": STRING}, "warning"),
+    PostShape(
+        {"uri": STRING, "record.text": STRING}, ("record.text",), ("uri",), ("record.createdAt",)
+    ),
+    # Mastodon's stream.
+    ContainerShape({"event": one_of("update", "status.update"), "payload": STRING}, "payload"),
+    NoticeShape({"event": one_of("delete"), "payload": STRING}, "delete"),
+    NoticeShape({"event": STRING, "stream": ARRAY}, "other_event"),
+    # Facebook and Instagram, where a photo or a sticker has no text.
+    PostShape({"id": PRESENT, "created_time": PRESENT, "story": PRESENT}, ("message",)),
+    PostShape({"id": PRESENT, "created_time": PRESENT, "from": OBJECT}, ("message", TEXT)),
+    PostShape({"id": PRESENT, "timestamp": PRESENT, "media_type": STRING}, (TEXT,)),
+    # YouTube.
+    ContainerShape(
+        {"snippet.topLevelComment": OBJECT},
+        derived(
+            lambda comment, replies: [comment, *_list(replies)],
+            *("snippet.topLevelComment", "replies.comments"),
+        ),
+    ),
+    PostShape(
+        {"snippet": lambda snippet: {"textOriginal", "textDisplay"} & _dict(snippet).keys()},
+        text=("snippet.textOriginal", derived(_untagged, "snippet.textDisplay")),
+        id=("id",),
+        time=("snippet.publishedAt",),
+    ),
+    # Reddit. A comment is otherwise a flat record.
+    NoticeShape({"created_utc": PRESENT, "body": one_of(*_REMOVED)}, "delete"),
+    NoticeShape({"kind": one_of("more"), "data.children": ARRAY}, "other_event"),
+    PostShape(
+        {"title": STRING, "selftext": PRESENT},
+        (
+            derived(
+                lambda title, body: _lines(title, body not in _REMOVED and body),
+                "title",
+                "selftext",
+            ),
+        ),
+    ),
+    # Debezium and CloudEvents.
+    NoticeShape({"op": one_of("d", "t"), "source": OBJECT}, "delete"),
+    NoticeShape({"op": one_of("m"), "source": OBJECT}, "other_event"),
+    ContainerShape({"op": STRING, "after": bool}, "after"),
+    ContainerShape(
+        {"specversion": STRING, "data_base64": STRING},
+        derived(_from_base64, "data_base64"),
+        id=("id",),
+        time=("time",),
+    ),
+    PostShape({"specversion": STRING, "datacontenttype": starting("text/plain")}, ("data",)),
+    ContainerShape({"specversion": STRING}, "data", id=("id",), time=("time",)),
+    # The envelopes of X v2, Kafka Connect and Jetstream, and JSON as the text of a log or a queue.
+    ContainerShape({"data.text": STRING}, "data"),
+    ContainerShape({"schema.type": one_of("struct")}, "payload"),
+    ContainerShape({"$type": one_of("message")}, "payload"),
+    ContainerShape({TEXT: holds_json}, TEXT),
+    # A flat record. Beside a page, `message` is an API's remark, and `comments` are no text.
+    PostShape({_OWN_TEXT: STRING}, (_OWN_TEXT,)),
+    *(ContainerShape({}, name) for name in (*_PAGES, "payload", "tweet", "post", "status")),
+    PostShape({TEXT: STRING}, (TEXT,)),
+    ContainerShape({}, "comments"),
+    PostShape({Role(TEXT.flag, TEXT.tiers[:-1]): one_of(None)}, ()),
+    # Twitter's notices.
+    NoticeShape({"id": PRESENT, "action": one_of("delete")}, "delete"),
+    NoticeShape({"event": one_of("favorite"), "source": OBJECT, "target": OBJECT}, "like"),
+    NoticeShape({"event": STRING, "source": OBJECT, "target": OBJECT}, "other_event"),
+    NoticeShape({"meta.result_count": one_of(0)}, "empty_page"),
+    *(
+        NoticeShape(
+            {name: lambda body: OBJECT(body) or ARRAY(body), "": lambda it: len(it) == 1}, reason
+        )
+        for reason, names in _TWITTER_NOTICES.items()
+        for name in names.split()
+    ),
+    NoticeShape({"": _is_empty_page}, "empty_page"),
+]

@@ -1,6 +1,9 @@
 """A post's time in ISO 8601. One that could be read two ways, such as 01/02/2024, is left out."""
 
+import re
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -8,26 +11,38 @@ _MONTHS = {
     name: f"{number:02}"
     for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
 }
-# Seconds since 1970, from 1973 to 5138. Smaller units give larger numbers, which cannot overlap.
-_EPOCH_RANGE = (1e8, 1e11)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
+_LONGEST = 64
+# A count since 1970 must lie between 1990 and next year. Then its unit is beyond doubt, and no
+# date without separators is taken for one.
+_EARLIEST_SECONDS, _YEAR_SECONDS = 631_152_000, 366 * 86_400
 
 
 def iso_times(values: Sequence[Any]) -> list[str | None] | None:
     """None if no post has a time. A stream's posts share their seconds, so each is read once."""
     if not any(values):
         return None
-    times = {value: iso_time(value) for value in set(values)}
-    return list(map(times.__getitem__, values))
+    try:
+        distinct = set(values)
+    except TypeError:
+        return list(map(iso_time, values))
+    with suppress(TypeError, ValueError):
+        if all(map(_ISO.fullmatch, distinct)) and all(map(datetime.fromisoformat, distinct)):
+            return list(values)
+    return list(map({value: iso_time(value) for value in distinct}.__getitem__, values))
 
 
 def iso_time(value: object) -> str | None:
+    if isinstance(value, dict):  # MongoDB's extended JSON
+        value = value.get("$date")
     try:
         if isinstance(value, str):
-            return _from_text(value.strip())
+            return _from_text(value.strip(' \t\r\n"')) if len(value) <= _LONGEST else None
         if isinstance(value, date):
             return _written(value)
         if isinstance(value, int | float):
-            return _from_epoch(value)
+            return _from_number(value)
     except (ValueError, KeyError, OverflowError):
         pass
     return None
@@ -37,19 +52,21 @@ def _from_text(text: str) -> str | None:
     if len(text) == 30 and text[3] == " ":  # Twitter v1.1: Wed Apr 06 19:13:37 +0000 2011
         zone = "Z" if text[20:25] == "+0000" else f"{text[20:23]}:{text[23:25]}"
         text = f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}{zone}"
-    elif text[4:5] != "-":
-        return _from_epoch(float(text))
-    time = datetime.fromisoformat(text)
-    return text if text[10:11] in ("T", "") else _written(time)
+    elif text[4:5] not in ("-", "/") and text[8:9] != "T":
+        return _from_number(float(text))
+    parsed = datetime.fromisoformat(text := text.replace("/", "-").replace(" UTC", "Z"))
+    return text if _ISO.fullmatch(text) else _written(parsed)
 
 
-def _from_epoch(number: float) -> str | None:
-    low, high = _EPOCH_RANGE
+def _from_number(number: float) -> str | None:
     for unit in (1, 1e3, 1e6, 1e9):
-        if low <= number / unit < high:
+        if _EARLIEST_SECONDS <= number / unit < time.time() + _YEAR_SECONDS:
             return _written(datetime.fromtimestamp(number / unit, UTC))
-    return None
+    if not (compact := _COMPACT.fullmatch(f"{number:.0f}")):
+        return None
+    day, clock = compact.groups()
+    return _written(datetime.fromisoformat(f"{day}T{clock}") if clock else date.fromisoformat(day))
 
 
-def _written(time: date) -> str:
-    return time.isoformat().replace("+00:00", "Z")
+def _written(value: date) -> str:
+    return value.isoformat().replace("+00:00", "Z")

@@ -44,12 +44,16 @@ def free_port():
     """One below the range of outgoing connections, which could take it during a restart."""
     while True:
         port = random.SystemRandom().randrange(15_000, 30_000)
-        with socket.socket() as probe:
+        with socket.socket() as trial:
             try:
-                probe.bind((HOST, port))
+                trial.bind((HOST, port))
             except OSError:
                 continue
         return port
+
+
+def _listeners(ports):
+    return ",".join(f"{name}://{HOST}:{port}" for name, port in ports.items())
 
 
 class Node:
@@ -159,13 +163,26 @@ class Cluster:
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         for number, node in enumerate(self.nodes):
             node.folder.mkdir()
-            settings = self._node_settings(number, node)
-            node.config.write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+            self._configure(number, node)
             options = (f"--cluster-id={cluster_id}", "--config", node.config)
             node.launch("kafka.tools.StorageTool", "format", *options, *self._format_options)
         for node in self.nodes:
             if node.process.wait():
                 raise RuntimeError(f"Kafka could not format its storage:\n{node.log.read_text()}")
+
+    def move(self):
+        """Give each node, which must be down, another address."""
+        for number, node in enumerate(self.nodes):
+            node.ports["PLAINTEXT"] = free_port()
+            self._configure(number, node)
+
+    def _configure(self, number, node):
+        settings = self._node_settings(number, node)
+        if "BOOTSTRAP" in node.ports:
+            # It stands for a load balancer, and sends clients on to the node's own address.
+            ports = node.ports | {"BOOTSTRAP": node.ports["PLAINTEXT"]}
+            settings["advertised.listeners"] = _listeners(ports)
+        node.config.write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
 
     def _node_settings(self, number, node):
         replicas = min(len(self.nodes), 3)
@@ -176,7 +193,7 @@ class Cluster:
             "node.id": number,
             "log.dirs": node.folder / "data",
             "controller.quorum.voters": ",".join(voters),
-            "listeners": ",".join(f"{name}://{HOST}:{port}" for name, port in node.ports.items()),
+            "listeners": _listeners(node.ports),
             "listener.security.protocol.map": ",".join(map(":".join, self._protocols.items())),
             "default.replication.factor": replicas,
             "min.insync.replicas": majority,

@@ -12,9 +12,15 @@ LISTENERS = {
     "MUTUAL": "SSL",
     "LOGIN": "SASL_SSL",
     "BARE": "SASL_PLAINTEXT",
+    "TOKEN": "SASL_SSL",
 }
 _PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 _SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+# It checks a token's subject, scope and expiry, and no signature.
+_OAUTH = (
+    "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+    'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";'
+)
 
 
 def make_certificates(folder):
@@ -29,7 +35,8 @@ def make_certificates(folder):
         both = (folder / f"{name}.key").read_text() + (folder / f"{name}.crt").read_text()
         (folder / f"{name}.pem").write_text(both)
 
-    issue("ca", "-addext keyUsage=critical,keyCertSign")
+    # As most private authorities are made: with no key usage, which strict checks ask for.
+    issue("ca", "")
     signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=critical,CA:FALSE"
     issue("broker", f"{signed} -addext subjectAltName=IP:127.0.0.1")
     issue("misnamed", f"{signed} -addext subjectAltName=DNS:elsewhere.example")
@@ -52,6 +59,10 @@ def secured_cluster(folder):
         "listener.name.misnamed.ssl.keystore.location": folder / "misnamed.pem",
         "listener.name.mutual.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "listener.name.token.sasl.enabled.mechanisms": "OAUTHBEARER",
+        "listener.name.token.oauthbearer.sasl.jaas.config": _OAUTH,
+        # With any limit, a connection is cut when its token expires.
+        "listener.name.token.oauthbearer.connections.max.reauth.ms": 3_600_000,
     }
     for listener in ("login", "bare"):
         settings |= {

@@ -1,6 +1,7 @@
 """TLS, logins and permissions, against the listeners of a real broker."""
 
 import shutil
+import ssl
 from contextlib import closing
 
 import pytest
@@ -13,7 +14,10 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
+from motamot.kafka.cluster import Cluster
+from motamot.kafka.connection import ConnectionSettings
 from tests.kafka.secured import KEY_PASSWORD, PASSWORDS, secured_cluster
+from tests.kafka.token_endpoint import SECRET, token_endpoint
 from tests.kafka.topics import Topics
 from tests.kafka.waiting import wait_for
 from tests.service.workers import posts
@@ -47,12 +51,12 @@ REFUSED = {
     "no client certificate": ("MUTUAL", TRUST, {}, "--tls-certificate-file"),
     "no TLS": ("TLS", "", {}, "speaks PLAINTEXT"),
     "no login": ("LOGIN", TRUST, {}, "speaks SSL"),
-    "a wrong PLAIN password": ("LOGIN", LOGIN, WRONG, "Check the password"),
+    "a wrong PLAIN password": ("LOGIN", LOGIN, WRONG, "the login was refused"),
     "a wrong SCRAM password": (
         "LOGIN",
         f"{LOGIN} --sasl-mechanism SCRAM-SHA-512",
         WRONG,
-        "Check the password",
+        "the login was refused",
     ),
 }
 
@@ -107,6 +111,54 @@ def test_a_connection_that_cannot_be_trusted_or_log_in_is_one_line(connect):
         assert "pa55word" not in error
 
 
+def test_a_private_authority_is_trusted_with_the_strict_default_of_python_3_13(
+    secured, secrets, monkeypatch
+):
+    create = ssl.create_default_context
+
+    def strict(**options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    trust = {"tls_ca_file": secrets / "ca.crt", "client": "kafka-python"}
+    with Cluster(ConnectionSettings(bootstrap_servers=secured.address("TLS"), **trust)) as cluster:
+        assert cluster.describe("absent") is None
+
+
+def by_token(endpoint, scope="kafka", secret=SECRET):
+    flags = f"{LOGIN} --sasl-mechanism OAUTHBEARER --sasl-token-url {endpoint.url}"
+    return "TOKEN", f"{flags} --sasl-scope {scope}", {"MOTAMOT_SASL_PASSWORD": secret}
+
+
+def test_a_worker_outlives_its_tokens(line, connect):
+    line.create().send(posts([0]))
+    with token_endpoint(lifetime=6) as endpoint:
+        flags = "--delivery", "exactly-once", "--sasl-extension", "cluster=one"
+        worker = connect(*by_token(endpoint), *flags)
+        worker.until(line.caught_up, "the first post")
+        # Each is renewed halfway, so the third from now comes after this one has expired.
+        wanted = len(endpoint.issued) + 3
+        worker.until(lambda: len(endpoint.issued) >= wanted, "more tokens")
+        line.send(posts([1]))
+        worker.until(line.caught_up, "the second post")
+        log = worker.stop()
+    assert line.ids() == [0, 1]
+    assert not [secret for secret in ("pa55word", *endpoint.issued) if secret in log]
+
+
+def test_a_login_by_token_that_fails_names_who_refused(connect):
+    with token_endpoint() as endpoint:
+        quick = "--connect-timeout", "5"
+        workers = {
+            "it answered 401. Check": connect(*by_token(endpoint, secret="wrong"), *quick),
+            "the broker refused the token": connect(*by_token(endpoint, scope="other"), *quick),
+        }
+        for cause, worker in workers.items():
+            assert cause in worker.fails()
+
+
 def grant(topics, kind, name, operation, permission="ALLOW", pattern="LITERAL"):
     rule = (ResourceType[kind], name, ResourcePatternType[pattern], "User:guest", "*")
     rule += (AclOperation[operation], AclPermissionType[permission])
@@ -139,6 +191,15 @@ def test_the_least_rights_suffice_and_losing_one_commits_nothing(line, connect, 
     assert "permission denied" in error
     assert line.output in error
     assert line.committed() == {0: 2}
+
+
+def test_limits_that_may_not_be_read_are_learnt_from_refusals(line, connect, guest):
+    line.topics.configure(line.dead, "cleanup.policy", "compact")
+    line.topics.configure(line.output, "max.message.bytes", "3000")
+    line.send([b"broken", posts([0])[0]._replace(key=b"k" * 5000), *posts([1])])
+    connect(*guest, "--stop-at-end", "--delivery", "exactly-once").succeeds()
+    assert line.ids() == [1]
+    assert [letter.reason for letter in line.dead_letters()] == ["invalid_json", "too_large"]
 
 
 def test_a_missing_right_is_one_line_even_with_no_post_to_label(line, connect, guest):

@@ -18,6 +18,7 @@ from confluent_kafka.admin import (
     AlterConfigOpType,
     ConfigEntry,
     ConfigResource,
+    NewPartitions,
     NewTopic,
     OffsetSpec,
 )
@@ -81,6 +82,14 @@ class Topics:
             f"{key} to change",
         )
 
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
+        wait_for(lambda: topic not in self.names(), f"{topic} to go")
+
+    def add_partitions(self, topic, total):
+        self.admin.create_partitions([NewPartitions(topic, total)])[topic].result()
+        wait_for(lambda: len(self.ends(topic)) == total, "the new partitions")
+
     def delete_records(self, topic, before):
         places = [TopicPartition(topic, *place) for place in before.items()]
         for answer in self.admin.delete_records(places).values():
@@ -134,9 +143,13 @@ class Topics:
         """No transaction is open on it."""
         return self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic)
 
-    def committed(self, group, topic):
+    def commits(self, group, topic):
         found = self._ask_coordinator(lambda admin: admin.list_group_offsets(group))[group]
-        return {p.partition: at.offset for p, at in found.items() if p.topic == topic and at.offset}
+        return {key.partition: at.offset for key, at in found.items() if key.topic == topic}
+
+    def committed(self, group, topic):
+        """Leaves out the partitions that are committed at zero."""
+        return {key: offset for key, offset in self.commits(group, topic).items() if offset}
 
     def producer(self, config=None):
         safe = {"enable.idempotence": True, "partitioner": "murmur2_random"}

@@ -1,4 +1,4 @@
-"""Logs, probes and `watch`, on a real worker and Apache Kafka."""
+"""Logs, health checks and `watch`, on a real worker and Apache Kafka."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def test_a_spare_replica_is_ready_and_only_the_owner_reports_lag(line):
         return sorted((s.by("partition_lag_records", "partition") for s in scrapes), key=len)
 
     workers[0].until(lambda: lags() == [{}, {"0": 0}], "one owner")
-    assert [w.status(probe) for w in workers for probe in ("/healthz", "/readyz")] == [200] * 4
+    assert [w.status(check) for w in workers for check in ("/healthz", "/readyz")] == [200] * 4
 
 
 def groups(line):

@@ -1,17 +1,20 @@
-"""`motamot`, misbehaving: python -m tests.stream.saboteur FAULT[,FAULT] FOLDER ARGUMENT..."""
+"""`motamot`, misbehaving: python -m tests.service.saboteur FAULT[,FAULT] FOLDER ARGUMENT..."""
 
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from motamot.cli.main import main
 from motamot.kafka.failures import RetriableError
 from motamot.labeller import Labeller
+from motamot.model.classifier import Classifier
 from motamot.service.delivery import AtLeastOnce, Delivery
 from motamot.service.partition_reader import PartitionReader
 from tests.kafka.waiting import wait_for
 
 HOLDING = "Holding a batch"
+SLOW_LIMIT, SLOW_SECONDS = 5, 0.05
 
 
 def _hold(folder):
@@ -25,22 +28,22 @@ def release(folder):
 
 
 def hold_before_storing(folder):
-    label = Labeller.label
+    decode = Labeller.decode
 
     def held(*arguments):
         _hold(folder)
-        return label(*arguments)
+        return decode(*arguments)
 
-    Labeller.label = held
+    Labeller.decode = held
 
 
 def hold_before_committing(folder):
     store = Delivery._store
 
-    def held(*arguments):
-        producer = store(*arguments)
-        _hold(folder)
-        return producer
+    def held(delivery, writes):
+        store(delivery, writes)
+        if writes:
+            _hold(folder)
 
     Delivery._store = held
 
@@ -49,17 +52,34 @@ def commit_too_early(_):
     """Commits each batch as soon as it is read, as a client's auto-commit would."""
     poll = PartitionReader.poll
 
-    def hasty(intake):
-        claim = poll(intake)
+    def hasty(reader, limit):
+        pending = poll(reader, limit)
         with suppress(RetriableError):
-            intake.commit(claim.marks)
-        return claim
+            reader.commit(pending.commits)
+        return pending
 
-    def publish(delivery, claim, labelled):
-        delivery._store(claim.batch, labelled)
-        return bool(claim.marks)
+    def publish(delivery, writes, commits):
+        delivery._store(writes)
+        return bool(commits)
 
     PartitionReader.poll, AtLeastOnce.publish = hasty, publish
+
+
+def slow_model(_):
+    """A bundle named `slow` takes as long as a transformer would, and says what it is given."""
+    build, label = Classifier.__init__, Labeller.label_posts
+
+    def limited(classifier, *arguments, **options):
+        build(classifier, *arguments, **options)
+        classifier.batch_limit = SLOW_LIMIT if classifier.manifest.name == "slow" else None
+
+    def slowly(labeller, classifier, posts):
+        if classifier.batch_limit:
+            print(f"Taking {len(posts.ids)} posts", flush=True)
+            time.sleep(len(posts.ids) * SLOW_SECONDS)
+        return label(labeller, classifier, posts)
+
+    Classifier.__init__, Labeller.label_posts = limited, slowly
 
 
 if __name__ == "__main__":

@@ -5,12 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motamot.errors import MotamotError
-from motamot.kafka.broker import CommittedOffset
-from motamot.service.dead_letters import PREFIX, Letter, Opened, Source, seal, unseal
-from motamot.tools.replay_progress import Progress
+from motamot.kafka.batch import RawRecord
+from motamot.kafka.broker import CommittedOffset, Position
+from motamot.kafka.cluster import TopicLimits
+from motamot.service.dead_letters import PREFIX, DeadLetter, decode, encode
+from motamot.tools.replay_progress import ReplayProgress
 
-SOURCE = Source("tweets.raw", 3, 42)
-ORIGINAL = Letter(b"key", b"{broken", [("trace", b"1")])
+POSITION = Position("tweets.raw", 3, 42)
+ORIGINAL = RawRecord(b"key", b"{broken", [("trace", b"1")])
 VERSION_1 = [
     ("motamot.dead.version", b"1"),
     ("motamot.dead.reason", b"invalid_json"),
@@ -22,43 +24,51 @@ VERSION_1 = [
 
 
 def test_version_1_of_a_dead_letter():
-    stored = Letter(b"key", b"{broken", [("trace", b"1"), *VERSION_1])
-    assert seal(ORIGINAL, SOURCE, "invalid_json", "it is cut off", room=1000) == stored
-    assert unseal(stored) == Opened("invalid_json", SOURCE, ORIGINAL, None)
+    stored = RawRecord(b"key", b"{broken", [("trace", b"1"), *VERSION_1])
+    assert encode(ORIGINAL, POSITION, "invalid_json", "it is cut off", TopicLimits(1000)) == stored
+    assert decode(stored) == DeadLetter("invalid_json", POSITION, ORIGINAL, None)
 
 
 def test_version_1_of_a_pointer():
-    stored = Letter(b"tweets.raw:3:42", b"", [*VERSION_1, ("motamot.dead.pointer", b"206a5678")])
-    assert seal(ORIGINAL, SOURCE, "invalid_json", "it is cut off", room=0) == stored
-    assert unseal(stored) == Opened("invalid_json", SOURCE, None, "206a5678")
+    stored = RawRecord(b"tweets.raw:3:42", b"", [*VERSION_1, ("motamot.dead.pointer", b"206a5678")])
+    assert encode(ORIGINAL, POSITION, "invalid_json", "it is cut off", TopicLimits(0)) == stored
+    assert decode(stored) == DeadLetter("invalid_json", POSITION, None, "206a5678")
 
 
 @pytest.mark.parametrize(
     "headers", [[], [("motamot.dead.version", b"2"), *VERSION_1[1:]], VERSION_1[:-1]]
 )
-def test_what_is_not_a_known_dead_letter_is_not_opened(headers):
-    assert unseal(Letter(None, b"x", headers)) is None
+def test_what_is_not_a_known_dead_letter_is_not_decoded(headers):
+    assert decode(RawRecord(None, b"x", headers)) is None
 
 
 maybe_bytes = st.none() | st.binary(max_size=5)
-names = st.sampled_from([name for name, _ in VERSION_1] + [PREFIX + "pointer", "other"])
+names = st.sampled_from(
+    [name for name, _ in VERSION_1] + [PREFIX + "pointer", PREFIX + "key", "other"]
+)
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.builds(Letter, maybe_bytes, st.binary(), st.lists(st.tuples(names, maybe_bytes))))
-def test_no_header_of_the_original_can_change_what_a_letter_says(original):
-    letter = seal(original, SOURCE, "bad_id", "", room=10**6)
-    assert unseal(letter) == Opened("bad_id", SOURCE, original, None)
+@given(
+    st.builds(RawRecord, maybe_bytes, st.binary(), st.lists(st.tuples(names, maybe_bytes))),
+    st.booleans(),
+)
+def test_no_header_of_the_original_can_change_what_a_letter_says(original, compacted):
+    letter = encode(original, POSITION, "bad_id", "", TopicLimits(compacted=compacted))
+    assert decode(letter) == DeadLetter("bad_id", POSITION, original, None)
 
 
 def test_version_1_of_replays_progress():
     stored = CommittedOffset(2, '{"version":1,"replayed":{"bad_id":9}}')
-    progress = Progress(CommittedOffset(0))
+    progress = ReplayProgress(CommittedOffset(0))
     progress.pass_over(2)
-    assert progress.mark(9, ["bad_id"]) == stored
-    assert [Progress(stored).is_replayed("bad_id", offset) for offset in (8, 9)] == [True, False]
+    assert progress.commit(9, ["bad_id"]) == stored
+    assert [ReplayProgress(stored).is_replayed("bad_id", offset) for offset in (8, 9)] == [
+        True,
+        False,
+    ]
     with pytest.raises(MotamotError, match="newer release"):
-        Progress(CommittedOffset(2, '{"version":2}'))
+        ReplayProgress(CommittedOffset(2, '{"version":2}'))
 
 
 @settings(derandomize=True, deadline=None)
@@ -67,16 +77,16 @@ def test_version_1_of_replays_progress():
     st.lists(st.tuples(st.sets(st.sampled_from("abc")), st.integers(0, 12))),
 )
 def test_any_series_of_partial_replays_sends_each_letter_once(letters, runs):
-    mark, sent = CommittedOffset(0), []
+    commit, sent = CommittedOffset(0), []
     for reasons, stop in [*runs, (set("abc"), len(letters))]:
-        progress, stop = Progress(mark), max(min(stop, len(letters)), mark.offset)
-        for offset in range(mark.offset, stop):
+        progress, stop = ReplayProgress(commit), max(min(stop, len(letters)), commit.offset)
+        for offset in range(commit.offset, stop):
             if progress.is_replayed(letters[offset], offset):
                 continue
             if letters[offset] in reasons:
                 sent.append(offset)
             else:
                 progress.pass_over(offset)
-        mark = progress.mark(stop, reasons)
+        commit = progress.commit(stop, reasons)
     assert sorted(sent) == list(range(len(letters)))
-    assert mark.offset == len(letters)
+    assert commit.offset == len(letters)

@@ -41,6 +41,26 @@ def test_members_come_and_go_in_mid_batch_and_no_partition_is_left_stuck(line, d
     assert line.ids() == list(range(180))
 
 
+def test_a_group_changes_from_one_client_to_the_other_a_replica_at_a_time(line, delivery):
+    line.create(4)
+    (other,) = {"kafka-python", "librdkafka"} - {line.client}
+    workers, sent = [line.start("--delivery", delivery) for _ in range(2)], 0
+
+    def carry_on():
+        nonlocal sent
+        line.send(spread(range(sent, sent := sent + 40), 4))
+        workers[0].until(lambda: shared_by(workers, 4), "the partitions to be shared")
+        workers[0].until(line.caught_up, "them to catch up")
+
+    carry_on()
+    for _ in range(2):
+        workers.append(line.start("--delivery", delivery, "--client", other))
+        carry_on()
+        workers.pop(0).stop()
+    carry_on()
+    assert line.ids() == list(range(sent))
+
+
 def test_a_batch_that_outlasts_the_poll_interval_does_not_kill_the_worker(line, delivery):
     line.create()
     line.send(posts(range(10)))
@@ -109,9 +129,7 @@ def test_a_replica_with_no_partition_stays_ready_and_outlives_the_deadline(line)
     assert "gave up after 9 s" in clock.fails()
 
     assert sorted(len(worker.owned()) for worker in pair) == [0, 1]
-    assert [worker.status(probe) for worker in pair for probe in ("/healthz", "/readyz")] == [
-        200
-    ] * 4
+    assert {worker.status(check) for worker in pair for check in ("/healthz", "/readyz")} == {200}
 
 
 def test_sigterm_in_mid_batch_finishes_the_batch_and_leaves_the_group(line, delivery):

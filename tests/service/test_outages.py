@@ -32,7 +32,7 @@ def outage(kafka_installed, tmp_path_factory):
     """Each part's line and worker, after the broker has been killed and has come back."""
     folder = tmp_path_factory.mktemp("outage")
     with Cluster() as cluster, ExitStack() as stack:
-        topics, cast = stack.enter_context(closing(Topics(cluster.servers))), {}
+        topics, members = stack.enter_context(closing(Topics(cluster.servers))), {}
         for (client, delivery), (part, flags) in product(KINDS, PARTS.items()):
             line = stack.enter_context(Line(topics, client, folder)).create()
             held = part.endswith("busy")
@@ -40,8 +40,8 @@ def outage(kafka_installed, tmp_path_factory):
                 "--delivery", delivery, *flags, fault=held and "hold_before_storing"
             )
             line.send(posts(range(10)))
-            cast[client, delivery, part] = SimpleNamespace(line=line, worker=worker, held=held)
-        for member in cast.values():
+            members[client, delivery, part] = SimpleNamespace(line=line, worker=worker, held=held)
+        for member in members.values():
             if member.held:
                 member.worker.logged(HOLDING)
             else:
@@ -49,10 +49,10 @@ def outage(kafka_installed, tmp_path_factory):
 
         cluster.kill()
         release(folder)
-        for (_, _, part), member in cast.items():
+        for (_, _, part), member in members.items():
             if part.startswith("stopped"):
                 member.worker.process.send_signal(signal.SIGTERM)
-        for (_, _, part), member in cast.items():
+        for (_, _, part), member in members.items():
             if part == "idle":
                 member.worker.until(lambda m=member: m.worker.status("/readyz") == 503, "/readyz")
                 member.lag_while_away = member.worker.samples("motamot_partition_lag_records")
@@ -60,9 +60,9 @@ def outage(kafka_installed, tmp_path_factory):
                 member.worker.wait()
         cluster.start()
         topics.reconnect()
-        for member in cast.values():
+        for member in members.values():
             member.line.send(posts(range(10, 20)))
-        yield cast
+        yield members
 
 
 @pytest.mark.parametrize("part", ["busy", "idle"])
@@ -92,6 +92,49 @@ def test_sigterm_with_the_broker_gone_ends_a_batch_uncommitted(outage, client, d
 
 def test_sigterm_with_the_broker_gone_ends_an_idle_worker_cleanly(outage, client, delivery):
     assert "Stopping on SIGTERM" in outage[client, delivery, "stopped idle"].worker.succeeds()
+
+
+@pytest.fixture(scope="module")
+def frozen_then_moved(kafka_installed, tmp_path_factory):
+    """A worker of each kind, whose broker froze and then came back at another address."""
+    folder = tmp_path_factory.mktemp("moved")
+    with Cluster(listeners={"BOOTSTRAP": "PLAINTEXT"}) as cluster, ExitStack() as stack:
+        members = {}
+        topics = stack.enter_context(closing(Topics(cluster.address("BOOTSTRAP"))))
+        for client, delivery in KINDS:
+            line = stack.enter_context(Line(topics, client, folder)).create()
+            line.send(posts(range(10)))
+            worker = line.start("--delivery", delivery)
+            members[client, delivery] = SimpleNamespace(line=line, worker=worker)
+        for member in members.values():
+            member.worker.until(member.line.caught_up, "its first batch")
+            member.megabytes = member.worker.megabytes()
+
+        cluster.nodes[0].process.send_signal(signal.SIGSTOP)
+        for member in members.values():
+            member.worker.until(lambda m=member: m.worker.status("/readyz") == 503, "/readyz")
+        for member in members.values():
+            member.worker.logged("Retrying")
+            member.growth = member.worker.megabytes() - member.megabytes
+        cluster.kill()
+        cluster.move()
+        cluster.start()
+        topics.close()
+        topics.reconnect()
+        for member in members.values():
+            member.line.send(posts(range(10, 20)))
+        yield members
+
+
+def test_a_frozen_broker_costs_no_memory(frozen_then_moved, client, delivery):
+    assert frozen_then_moved[client, delivery].growth < 20
+
+
+def test_work_goes_on_when_every_broker_has_moved(frozen_then_moved, client, delivery):
+    member = frozen_then_moved[client, delivery]
+    member.worker.until(member.line.caught_up, "it to catch up")
+    assert member.line.ids() == list(range(20))
+    assert "The brokers have moved" in member.worker.log
 
 
 @pytest.fixture

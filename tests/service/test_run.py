@@ -1,12 +1,12 @@
 """What comes out of the worker for what goes in."""
 
 import json
+import re
 import time
 from contextlib import closing
 
 from kafka import KafkaProducer
 
-from motamot.service.dead_letters import Letter, unseal
 from tests.kafka.topics import Record
 from tests.kafka.waiting import wait_for
 from tests.service.workers import posts, spread
@@ -19,13 +19,9 @@ POISON = {
     b'{"id":' + b"9" * 5000 + b',"text":"fine"}': "bad_id",
     rb'{"id":"\ud83d","text":"half a pair in the id"}': "bad_id",
     b"[]": "unknown_shape",
-    b'{"body":"another shape"}': "unknown_shape",
+    b'{"words":"another shape"}': "unknown_shape",
     json.dumps({"text": "a" * 40_000}).encode(): "text_too_long",
 }
-
-
-def opened(letter):
-    return unseal(Letter(letter.key, letter.value, letter.headers))
 
 
 def test_each_record_ends_as_a_result_a_dead_letter_or_a_notice(line, delivery):
@@ -41,31 +37,34 @@ def test_each_record_ends_as_a_result_a_dead_letter_or_a_notice(line, delivery):
     assert line.caught_up()
     assert line.ids() == [0, 1, 2]
     assert worker.total("motamot_notices_total") == len(nulls)
-    *letters, last = line.letters()
-    assert {letter.value: opened(letter).reason for letter in letters} == POISON
-    for offset, letter in enumerate(letters):
-        assert opened(letter).source == (line.input, 0, offset)
-        assert letter.key == b"k"
-        assert [(k, v or None) for k, v in letter.headers[:2]] == [("null", None), ("h", b"1")]
-    assert (last.key, last.value, opened(last).source.offset) == (None, b"broken", len(POISON) + 6)
+    *records, last = line.letters()
+    *letters, last_letter = line.dead_letters()
+    assert {letter.original.value: letter.reason for letter in letters} == POISON
+    for offset, (record, letter) in enumerate(zip(records, letters, strict=True)):
+        assert letter.position == (line.input, 0, offset)
+        assert record.key == b"k"
+        assert [(k, v or None) for k, v in record.headers[:2]] == [("null", None), ("h", b"1")]
+    assert (last.key, last.value, last_letter.position.offset) == (None, b"broken", len(POISON) + 6)
     assert "another shape" not in worker.stop()
+    totals = f"{len(POISON) + 8} records: 3 results, {len(POISON) + 1} dead letters and 4 notices"
+    assert totals in worker.log.splitlines()[-1]
 
 
-def test_a_header_name_that_is_not_utf_8_is_read_past_or_named(line):
+def test_a_header_name_that_is_not_utf_8_is_read_past(line):
     class RawName(str):
         def encode(self, *_):
             return b"\xff"
 
     line.create()
     with closing(KafkaProducer(bootstrap_servers=line.topics.servers)) as producer:
-        producer.send(line.input, posts([0])[0].value, headers=[(RawName("x"), b"1")]).get(60)
-    worker = line.start("--stop-at-end")
-    if line.client == "librdkafka":
-        worker.succeeds()
-        assert line.ids() == [0]
-    else:
-        assert "--client librdkafka" in worker.fails()
-        assert line.committed() == {}
+        for number, name in enumerate(["a", RawName("x"), "b"]):
+            producer.send(line.input, posts([number])[0].value, headers=[(name, b"1")])
+    line.drain()
+    assert line.ids() == [0, 1, 2]
+    assert [record.headers for record in line.topics.read(line.output)][::2] == [
+        [("a", b"1")],
+        [("b", b"1")],
+    ]
 
 
 def test_keys_and_headers_carry_over_and_the_time_is_that_of_publishing(line):
@@ -76,8 +75,8 @@ def test_keys_and_headers_carry_over_and_the_time_is_that_of_publishing(line):
         [
             Record(b'{"delete":{"status":{"id_str":"9"}}}', b"gone", partition=1),
             Record(b'{"id":"1","text":"good"}', b"user", [("trace", b"a")], 1, -1, an_hour_ago),
-            Record(page, None, [("trace", b"b")], partition=1),
-            Record(b'{"text":"it has no id"}', partition=1),
+            Record(page, None, [("__TypeId__", b"a.Page"), ("trace", b"b")], partition=1),
+            Record(b'{"text":"it has no id"}', None, [("content-type", b"a/b")], partition=1),
         ]
     )
     line.drain()
@@ -136,6 +135,24 @@ def test_a_new_group_keeps_its_start_even_if_it_stops_before_the_first_record(li
     line.send(spread(range(4, 8), 2))
     line.drain("--start-from", "latest")
     assert line.ids() == [4, 5, 6, 7]
+
+
+def test_start_from_holds_for_a_topic_that_is_new_to_an_active_group(line, delivery):
+    line.create(2).send(spread(range(4), 2))
+    elsewhere = line.start("--input-topic", line.topics.create())
+    elsewhere.until(elsewhere.owned, "a partition")
+    worker = line.start("--start-from", "latest", "--delivery", delivery)
+    worker.until(line.caught_up, "its start to be committed")
+    line.send(spread(range(4, 8), 2))
+    worker.until(line.caught_up, "the new posts")
+    assert line.ids() == [4, 5, 6, 7]
+
+
+def test_a_field_that_no_post_has_is_logged(line):
+    line.create().send(posts(range(2000)))
+    log = line.drain("--id-field", "idd", "--keep", "txet")
+    assert re.search("warning.*idd", log)
+    assert re.search("warning.*txet", log)
 
 
 def test_a_new_group_can_start_from_a_time(line):

@@ -3,12 +3,12 @@
 import pytest
 
 from motamot.errors import SettingsError
-from motamot.kafka.broker import LATEST
+from motamot.kafka.broker import LATEST, parse_start
 from motamot.kafka.connection import SASL_PASSWORD, ConnectionSettings
-from motamot.kafka.kafka_python.common import consumer_overrides
+from motamot.kafka.kafka_python.common import overrides
 from motamot.kafka.overrides import parse_overrides
-from motamot.kafka.start import parse_start
 from motamot.service.settings import StreamSettings
+from motamot.tools.feed import FeedSettings
 from motamot.tools.replay import ReplaySettings
 
 
@@ -26,13 +26,13 @@ from motamot.tools.replay import ReplaySettings
 )
 def test_a_setting_that_would_break_a_guarantee_is_refused(key):
     with pytest.raises(SettingsError, match=f"cannot set {key}") as refusal:
-        parse_overrides("--consumer-config", (f"{key}=hunter2",))
+        parse_overrides("--consumer-config", (f"{key}=hunter2",), "librdkafka")
     assert "hunter2" not in str(refusal.value)
 
 
 def test_other_settings_reach_kafka_python_with_their_types():
     pairs = "fetch_min_bytes = 10", "client_id=007", "exclude_internal_topics=false"
-    assert consumer_overrides(ConnectionSettings(consumer_config=pairs)) == {
+    assert overrides(ConnectionSettings(client="kafka-python", consumer_config=pairs))[0] == {
         "fetch_min_bytes": 10,
         "client_id": "007",
         "exclude_internal_topics": False,
@@ -45,11 +45,11 @@ def test_other_settings_reach_kafka_python_with_their_types():
 )
 def test_a_setting_that_kafka_python_cannot_take_names_the_cause(pair, cause):
     with pytest.raises(SettingsError, match=cause):
-        consumer_overrides(ConnectionSettings(consumer_config=(pair,)))
+        overrides(ConnectionSettings(client="kafka-python", consumer_config=(pair,)))
 
 
 def test_an_unknown_setting_is_wrong_usage_for_either_client(line):
-    assert "no_such" in line.create().start("--producer-config", "no_such=1").fails(2)
+    assert "nosuch" in line.create().start("--producer-config", "nosuch=1").fails(2)
 
 
 @pytest.mark.parametrize("client", ["kafka-python"])
@@ -61,8 +61,17 @@ def test_exactly_once_is_refused_on_a_protocol_too_old_to_fence(line):
 @pytest.mark.parametrize(
     ("kind", "values", "cause"),
     [
-        (StreamSettings, {"output_topic": "tweets.raw"}, "must all differ"),
-        (StreamSettings, {"input_topic": "^tweets.*"}, "--input-topic"),
+        (StreamSettings, {"output_topic": "tweets.raw"}, "must differ"),
+        (StreamSettings, {"input_topic": ("a,tweets.dead",)}, "must differ"),
+        (StreamSettings, {"input_topic": (",",)}, "--input-topic"),
+        (StreamSettings, {"route": ("tweets.raw:complaint",)}, "--input-topic and --route"),
+        (StreamSettings, {"route": ("label=negative",)}, "TOPIC:CONDITIONS"),
+        (StreamSettings, {"skip": ("tweets.raw:7",)}, "TOPIC:PARTITION:OFFSET"),
+        (StreamSettings, {"threads": 0}, "--threads"),
+        (FeedSettings, {"input_topic": ("a,b",)}, "one topic"),
+        (ConnectionSettings, {"consumer_config": ("fetch_min_bytes=1",)}, "--client kafka-python"),
+        (ConnectionSettings, {"sasl_mechanism": "OAUTHBEARER"}, "--sasl-token-url"),
+        (StreamSettings, {"input_topic": ("^tweets.*",)}, "--input-topic"),
         (StreamSettings, {"start_from": "yesterday"}, "earliest, latest, or a time"),
         (StreamSettings, {"batch_size": 0}, "--batch-size"),
         (StreamSettings, {"retry_deadline": float("nan")}, "--retry-deadline"),
@@ -76,6 +85,25 @@ def test_exactly_once_is_refused_on_a_protocol_too_old_to_fence(line):
 def test_a_wrong_setting_names_the_cause(kind, values, cause):
     with pytest.raises(SettingsError, match=cause):
         kind(**values)
+
+
+def test_a_client_secret_goes_to_another_machine_only_over_tls(monkeypatch):
+    monkeypatch.setenv(SASL_PASSWORD, "hunter2")
+    login = {"sasl_mechanism": "OAUTHBEARER", "sasl_username": "a"}
+    for url in (
+        "http://login.example/token",
+        "https://a:b@login.example",
+        "login.example",
+        "https://[",
+    ):
+        with pytest.raises(SettingsError, match="https://"):
+            ConnectionSettings(**login, sasl_token_url=url)
+
+
+def test_a_variable_split_at_its_spaces_gives_the_same_routes():
+    variable = "a:subject=Metro rail b:complaint a:label=neutral"
+    settings = StreamSettings(route=tuple(variable.split()))
+    assert settings.routes == {"a": ["subject=Metro rail", "label=neutral"], "b": ["complaint"]}
 
 
 def test_a_password_goes_only_over_tls_unless_told_otherwise(monkeypatch):

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from motamot.kafka.batch import RawRecord
+from motamot.service import dead_letters
 from tests.kafka.topics import Record
 from tests.kafka.waiting import wait_for
 
@@ -91,8 +93,9 @@ class Process:
         self.process.wait()
 
     def owned(self):
-        lines = re.findall(r"Owning partitions (\[.*?\])", self.log)
-        return set(json.loads(lines[-1])) if lines else set()
+        """The partitions' numbers."""
+        lines = re.findall(r"Owning partitions \[(.*?)\]", self.log) or [""]
+        return set(map(int, re.findall(r":(\d+)", lines[-1])))
 
     @property
     def url(self):
@@ -111,8 +114,13 @@ class Process:
             families = text_string_to_metric_families(answer.read().decode())
         return [s for family in families for s in family.samples if s.name == metric]
 
-    def total(self, metric):
-        return sum(sample.value for sample in self.samples(metric))
+    def total(self, metric, **labels):
+        return sum(s.value for s in self.samples(metric) if labels.items() <= s.labels.items())
+
+    def megabytes(self):
+        """The most memory that it has held."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
 
 
 class Line:
@@ -155,9 +163,9 @@ class Line:
         return self.processes[-1]
 
     def start(self, *flags, fault=None, **options):
-        """A worker. `fault` names a misbehaviour from tests/stream/saboteur.py."""
+        """A worker. `fault` names a misbehaviour from tests/service/saboteur.py."""
         if fault:
-            options["program"] = sys.executable, "-m", "tests.stream.saboteur", fault, self.folder
+            options["program"] = sys.executable, "-m", "tests.service.saboteur", fault, self.folder
         return self.command("run", *flags, **options)
 
     def drain(self, *flags, **options):
@@ -167,18 +175,23 @@ class Line:
     def send(self, records, config=None):
         self.topics.send(self.input, records, config)
 
-    def results(self):
-        return [json.loads(record.value) for record in self.topics.scan(self.output)]
+    def results(self, topic=None):
+        return [json.loads(record.value) for record in self.topics.scan(topic or self.output)]
 
-    def ids(self):
-        return sorted(int(result["id"]) for result in self.results())
+    def ids(self, topic=None):
+        return sorted(int(result["id"]) for result in self.results(topic))
 
     def letters(self):
         return self.topics.read(self.dead)
 
+    def dead_letters(self):
+        records = (RawRecord(each.key, each.value, each.headers) for each in self.letters())
+        return list(map(dead_letters.decode, records))
+
     def committed(self):
         return self.topics.committed(self.group, self.input)
 
-    def caught_up(self):
-        ends = self.topics.ends(self.input)
-        return self.committed() == {partition: end for partition, end in ends.items() if end}
+    def caught_up(self, topic=None):
+        ends = self.topics.ends(topic or self.input)
+        committed = self.topics.committed(self.group, topic or self.input)
+        return committed == {partition: end for partition, end in ends.items() if end}

@@ -17,6 +17,16 @@ def test_rows_become_json_and_json_goes_unchanged(line, tmp_path):
     assert [record[:2] for record in rest] == [(records[0], b"2"), (records[1], None)]
 
 
+def test_a_record_too_large_for_the_topic_is_named_and_the_rest_are_counted(line, tmp_path):
+    line.create(input={"max.message.bytes": "2000"})
+    (tmp_path / "posts.txt").write_text("good\n" + "long " * 1000 + "\nbad\nfine\n")
+    feeder = line.command("feed", tmp_path / "posts.txt")
+    assert feeder.wait() == 1
+    assert "record 2 is not sent" in feeder.log
+    assert f"Sent 3 records to {line.input}, and left out 1." in feeder.log
+    assert line.topics.ends(line.input) == {0: 3}
+
+
 def test_a_loop_goes_round_until_it_is_stopped(line, tmp_path):
     (tmp_path / "posts.txt").write_text("good\nbad\n")
     feeder = line.create().command("feed", tmp_path / "posts.txt", "--loop", "--rate", "100")
@@ -31,7 +41,7 @@ def test_a_rate_spreads_records_evenly(monkeypatch):
     producer = SimpleNamespace(
         store=lambda _, keys, __: sent.append((round(clock[-1], 2), len(keys)))
     )
-    feeder = feed.Feeder(producer, feed.FeedSettings(rate=100))
+    feeder = feed.Feeder(producer, feed.FeedSettings(rate=100), size_limit=1000)
     feeder.send([(None, b"x")] * 12)
     feeder.send([(None, b"x")])
     assert sent == [(0, 5), (0.05, 5), (0.1, 2), (0.12, 1)]

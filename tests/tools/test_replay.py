@@ -1,8 +1,7 @@
 from tests.kafka.topics import Record
-from tests.service.test_run import opened
 
 BROKEN = Record(b'{"text":"cut o', b"k", [("trace", b"1")])
-OTHER_SHAPE = Record(b'{"body":"good","id":"7"}')
+OTHER_SHAPE = Record(b'{"words":"good","id":"7"}')
 
 
 def test_letters_go_back_once_each_by_reason_and_the_rest_wait(line):
@@ -28,15 +27,15 @@ def test_replay_ends_even_though_a_running_worker_rejects_its_letters_again(line
     line.create()
     line.send([BROKEN, OTHER_SHAPE])
     line.drain()
-    worker = line.start("--text-field", "body")
+    worker = line.start("--text-field", "words")
     worker.until(worker.owned, "a partition")
 
     assert "Replayed 2 " in line.command("replay").succeeds()
     worker.until(line.caught_up, "the replayed records")
     assert line.ids() == [7]
-    *_, again = letters = line.letters()
+    *_, again = letters = line.dead_letters()
     assert len(letters) == 3
-    assert (opened(again).source.offset, opened(again).original.headers) == (2, BROKEN.headers)
+    assert (again.position.offset, again.original.headers) == (2, BROKEN.headers)
 
 
 def test_a_pointer_to_a_deleted_record_is_reported_and_stops_nothing(line):

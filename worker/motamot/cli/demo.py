@@ -19,7 +19,7 @@ from motamot.options import option
 from motamot.printable import printable
 from motamot.records.settings import FileSettings
 from motamot.service.settings import StreamSettings
-from motamot.tools.demo import EXAMPLES, Row, label_on_broker, read_sample
+from motamot.tools.demo import EXAMPLES, Outcome, label_on_broker, read_sample
 from motamot.tools.embedded import EmbeddedCluster
 from motamot.tools.view import COLOURS
 
@@ -28,9 +28,9 @@ SHOWN_CHARACTERS = 280
 
 @dataclass(frozen=True, kw_only=True)
 class DemoSettings:
-    client: ClientName = option("kafka-python", "The Kafka client.")
-    model: Path | None = option(
-        None, "A bundle's folder, in place of the bundled model.", metavar="DIR"
+    client: ClientName = option("librdkafka", "The Kafka client.")
+    model: str = option(
+        "default", "A bundled model, or a bundle's folder.", metavar="default|accurate|DIR"
     )
     wait: bool = option(False, "Keep serving the metrics until Enter is pressed.")
 
@@ -61,7 +61,7 @@ def command(file: Path | None, demo: DemoSettings, files: FileSettings) -> None:
         count = f"{'' if sample.is_whole else 'the first '}{len(sample.values):,} records"
         click.echo(
             f"Broker   {cluster.connection.bootstrap_servers}, in memory\n"
-            f"Worker   {settings.input_topic} -> {settings.output_topic}, on {demo.client}\n"
+            f"Worker   {settings.input_topics[0]} -> {settings.output_topic}, on {demo.client}\n"
             f"Metrics  {monitor.url}/metrics (--wait keeps them up)\n"
             f"Feeding  {count} of {file or 'model-written examples'}\n",
             err=True,
@@ -75,7 +75,7 @@ def command(file: Path | None, demo: DemoSettings, files: FileSettings) -> None:
         sys.exit(1)
 
 
-def _table(rows: list[Row]) -> Table:
+def _table(rows: list[Outcome]) -> Table:
     table = Table(box=None, pad_edge=False, padding=(0, 2, 0, 0))
     table.add_column("result", no_wrap=True)
     table.add_column("conf.", no_wrap=True, justify="right")

@@ -11,7 +11,7 @@ from motamot.kafka.cluster import Cluster
 from motamot.kafka.connection import ConnectionSettings
 from motamot.printable import printable
 from motamot.service.watchdog import Watchdog
-from motamot.tools.replay import Replay, ReplaySettings, Report
+from motamot.tools.replay import Replay, ReplaySettings
 
 GRACE_SECONDS = 10
 
@@ -20,34 +20,38 @@ GRACE_SECONDS = 10
 @flags("settings", ReplaySettings, variables=True)
 @flags("connection", ConnectionSettings, variables=True)
 def command(settings: ReplaySettings, connection: ConnectionSettings) -> None:
-    """Return dead letters to the input topic, as they first arrived.
+    """Return dead letters to the input topic that each came from, as they first arrived.
 
     Each goes once, however often this is run. One that fails again becomes a new dead letter.
     """
     watchdog = Watchdog(deadline=settings.retry_deadline, grace=GRACE_SECONDS, stop_status=1)
     with watchdog, Cluster(connection) as cluster, ExitStack() as stack:
-        replay = Replay(cluster, settings, watchdog, stack)
+        replays = [
+            Replay(cluster, settings, topic, watchdog, stack) for topic in settings.destinations
+        ]
         with watchdog.graceful():
             try:
-                replay.run()
+                for replay in replays:
+                    replay.run()
             finally:
-                _print(replay.report, settings.destination)
-            if gone := replay.report.gone:
+                _print(replays)
+            if gone := [position for replay in replays for position in replay.totals.gone]:
                 places = printable(", ".join(map(str, gone[:10])))
                 raise MotamotError(
                     f"{len(gone):,} pointers name records that no longer exist, such as {places}."
                 )
 
 
-def _print(report: Report, destination: str) -> None:
-    total = report.replayed.total()
-    click.echo(f"Replayed {total:,} to {destination}{_by_reason(report.replayed)}.", err=True)
-    if report.waiting:
+def _print(replays: list[Replay]) -> None:
+    for replay in replays:
+        sent = replay.totals.replayed
         click.echo(
-            f"Left {report.waiting.total():,} waiting{_by_reason(report.waiting)}.", err=True
+            f"Replayed {sent.total():,} to {replay.destination}{_by_reason(sent)}.", err=True
         )
+    if waiting := sum((replay.totals.waiting for replay in replays), Counter[str]()):
+        click.echo(f"Left {waiting.total():,} waiting{_by_reason(waiting)}.", err=True)
 
 
 def _by_reason(counts: Counter[str]) -> str:
-    listed = ", ".join(f"{count:,} {reason[:60]}" for reason, count in counts.most_common(20))
+    listed = ", ".join(f"{count:,} {reason[:300]}" for reason, count in counts.most_common(20))
     return printable(f": {listed}") if counts else ""

@@ -7,6 +7,7 @@ from motamot.kafka.cluster import Cluster
 from motamot.kafka.connection import ConnectionSettings
 from motamot.monitoring.logs import configure_logs
 from motamot.monitoring.settings import MonitorSettings
+from motamot.monitoring.writer import unblock_stderr
 from motamot.records.settings import PostSettings
 from motamot.service.settings import StreamSettings
 from motamot.service.watchdog import Watchdog
@@ -23,17 +24,18 @@ def command(
     connection: ConnectionSettings,
     monitoring: MonitorSettings,
 ) -> None:
-    """Label the posts of a Kafka topic, and publish the results to another.
+    """Label the posts of Kafka topics, and publish the results to another.
 
     Each option is also a variable: --input-topic is MOTAMOT_INPUT_TOPIC.
     """
-    configure_logs(monitoring, secrets=connection.secrets())
+    stderr = unblock_stderr()
+    configure_logs(monitoring, secrets=connection.secrets() + posts.secrets())
     with Watchdog(deadline=stream.retry_deadline, grace=stream.shutdown_grace) as watchdog:
         # Imported under the watchdog, so that a stop signal is heeded from the first moment.
-        from motamot.labeller import Labeller
+        from motamot.monitoring.catalogue import DROPPED_LOG_LINES
         from motamot.monitoring.monitor import Monitor
         from motamot.service.service import serve
 
-        labeller = Labeller(posts)
-        with Monitor(monitoring, labeller.subject_names) as monitor:
-            serve(Cluster(connection), stream, labeller, monitor, watchdog)
+        with Monitor(monitoring) as monitor:
+            stderr.on_drop = lambda: monitor.count(DROPPED_LOG_LINES)
+            serve(Cluster(connection), stream, posts, monitor, watchdog)

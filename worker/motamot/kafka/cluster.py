@@ -1,45 +1,94 @@
 """A connection to a cluster through the chosen client, and the checks made at start."""
 
 import importlib
+import threading
 import time
-from collections.abc import Callable, Collection
-from typing import Literal, Self, TypeVar
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple, Self, TypeVar
 
-from motamot.kafka.admin import RenewingAdmin
-from motamot.kafka.broker import LATEST, Admin, Consumer, Group, Producer, Topic
+from motamot.kafka.broker import (
+    LATEST,
+    Admin,
+    Consumer,
+    Group,
+    Offsets,
+    Producer,
+    Topic,
+    TopicPartition,
+)
 from motamot.kafka.connection import ConnectionSettings
 from motamot.kafka.failures import FatalBrokerError, RetriableError
 from motamot.kafka.tuning import WRITE_BYTES
 
-DEFAULT_SIZE_LIMIT = 2**20
-
 T = TypeVar("T")
 
 
-class Cluster:
-    """Connects when entered, or raises FatalBrokerError with the cause."""
+class TopicLimits(NamedTuple):
+    """The defaults are Kafka's, for a broker that will not say."""
 
-    admin: Admin
+    size: int = 2**20
+    """The most bytes in one write."""
+    compacted: bool = False
+
+
+class Cluster:
+    """Connects when entered, or raises FatalBrokerError with the cause. Threads can share it."""
 
     def __init__(self, connection: ConnectionSettings) -> None:
         self.connection = connection
         module = connection.client.replace("-", "_")
         self._client = importlib.import_module(f"motamot.kafka.{module}")
+        self._admin: Admin | None = None
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
-        self.admin = RenewingAdmin(lambda: self._client.Admin(self.connection))
+        self._admin = self._connect()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.admin.close()
+        self._disconnect()
 
-    def consumer(self, topic: str, group: Group | None = None) -> Consumer:
-        consumer: Consumer = self._client.Consumer(self.connection, topic, group)
+    @contextmanager
+    def admin(self) -> Iterator[Admin]:
+        """Made anew after a failure: either client's goes on asking the brokers that it knew."""
+        with self._lock:
+            try:
+                self._admin = self._admin or self._connect()
+            except FatalBrokerError as error:
+                # The same settings worked at start, so this may pass.
+                raise RetriableError(str(error)) from None
+            try:
+                yield self._admin
+            except RetriableError:
+                self._disconnect()
+                raise
+
+    def ask(self, question: Callable[[Admin], T]) -> T:
+        def attempt() -> T:
+            with self.admin() as admin:
+                return question(admin)
+
+        return self.retrying(attempt)
+
+    def retrying(self, call: Callable[[], T]) -> T:
+        """Retry for the connect timeout: a new topic or group takes a moment to get a leader."""
+        deadline = time.monotonic() + self.connection.connect_timeout
+        while True:
+            try:
+                return call()
+            except RetriableError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def consumer(self, topics: Sequence[str], group: Group | None = None) -> Consumer:
+        consumer: Consumer = self._client.Consumer(self.connection, topics, group)
         return consumer
 
     def producer(
         self,
-        size_limit: int = DEFAULT_SIZE_LIMIT,
+        size_limit: int = TopicLimits().size,
         *,
         transactional_id: str | None = None,
         compression: str | None = None,
@@ -53,17 +102,22 @@ class Cluster:
         )
         return producer
 
-    def size_limit(self, topic: str) -> int:
-        return self.admin.size_limit(topic) or DEFAULT_SIZE_LIMIT
+    def limits(self, topic: str) -> TopicLimits:
+        config = self.ask(lambda admin: admin.config(topic))
+        size = int(config.get("max.message.bytes", TopicLimits().size))
+        return TopicLimits(size, "compact" in config.get("cleanup.policy", ""))
+
+    def describe(self, topic: str) -> Topic | None:
+        return self.ask(lambda admin: admin.describe([topic])).get(topic)
 
     def require(
         self, topic: str, right: Literal["READ", "WRITE"], remedy: str, create: int | None = None
-    ) -> list[int]:
-        """The topic's partitions. A missing topic gets `create` of them, or else is an error."""
-        found = self.patiently(lambda: self.admin.describe(topic))
+    ) -> Topic:
+        """A missing topic gets `create` partitions, or else is an error."""
+        found = self.describe(topic)
         if found is None and create:
-            self.patiently(lambda: self.admin.create(topic, create))
-            found = self.patiently(lambda: self._created(topic))
+            self.ask(lambda admin: admin.create(topic, create))
+            found = self.retrying(lambda: self._created(topic))
         servers = self.connection.bootstrap_servers
         if found is None:
             raise FatalBrokerError(f"topic '{topic}' does not exist on {servers}. {remedy}")
@@ -72,29 +126,25 @@ class Cluster:
                 f"permission denied to {right.lower()} topic '{topic}' on {servers}. "
                 f"Grant {right.title()} on it."
             )
-        return found.partitions
+        return found
 
-    def offsets(self, topic: str, partitions: Collection[int], when: int) -> dict[int, int]:
+    def offsets(self, partitions: Collection[TopicPartition], when: int) -> Offsets:
         """As `Admin.offsets`, but a time after the last record gives the partition's end."""
         # Asked first, so that a record which arrives between the two questions is not passed over.
-        ends = self.patiently(lambda: self.admin.offsets(topic, partitions, LATEST))
-        if when == LATEST:
-            return ends
-        found = self.patiently(lambda: self.admin.offsets(topic, partitions, when))
+        ends = self.ask(lambda admin: admin.offsets(partitions, LATEST)) if when >= 0 else {}
+        found = self.ask(lambda admin: admin.offsets(partitions, when))
         return ends | {partition: offset for partition, offset in found.items() if offset >= 0}
 
-    def patiently(self, call: Callable[[], T]) -> T:
-        """Retry for the connect timeout: a new topic or group takes a moment to get a leader."""
-        deadline = time.monotonic() + self.connection.connect_timeout
-        while True:
-            try:
-                return call()
-            except RetriableError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
+    def _connect(self) -> Admin:
+        admin: Admin = self._client.Admin(self.connection)
+        return admin
+
+    def _disconnect(self) -> None:
+        admin, self._admin = self._admin, None
+        if admin:
+            admin.close()
 
     def _created(self, topic: str) -> Topic:
-        if found := self.admin.describe(topic):
+        if found := self.describe(topic):
             return found
         raise RetriableError(f"topic '{topic}' was created, but the brokers do not know of it yet.")

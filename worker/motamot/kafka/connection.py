@@ -6,8 +6,10 @@ import ssl
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 from motamot.errors import SettingsError
+from motamot.kafka.overrides import parse_overrides
 from motamot.options import option
 
 SASL_PASSWORD = "MOTAMOT_SASL_PASSWORD"
@@ -25,7 +27,7 @@ class ConnectionSettings:
         "localhost:9092", "One or more brokers, separated by commas.", metavar="HOST:PORT"
     )
     client: ClientName = option(
-        "kafka-python", "The Kafka client. librdkafka takes a fraction of the CPU."
+        "librdkafka", "The Kafka client. kafka-python is pure Python, and takes more CPU."
     )
     connect_timeout: float = option(
         8.0, "At start, give up if no broker answers in this time.", metavar="SECONDS"
@@ -48,12 +50,21 @@ class ConnectionSettings:
     tls_verify: Literal["full", "ca", "none"] = option(
         "full", "Check a broker's certificate and host name, only its certificate, or nothing."
     )
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = option(
-        "PLAIN", "How the user name and password are sent."
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = option(
+        "PLAIN", "How to log in. OAUTHBEARER needs --sasl-token-url."
     )
-    sasl_username: str | None = option(None, "The user to log in as.", metavar="NAME")
+    sasl_username: str | None = option(
+        None, "The user to log in as; for OAUTHBEARER, the client id.", metavar="NAME"
+    )
     sasl_password_file: Path | None = option(
-        None, f"Holds that user's password; or set {SASL_PASSWORD}.", metavar="FILE"
+        None, f"Holds the password or client secret; or set {SASL_PASSWORD}.", metavar="FILE"
+    )
+    sasl_token_url: str | None = option(
+        None, "The OAuth endpoint that gives tokens for client credentials.", metavar="URL"
+    )
+    sasl_scope: str | None = option(None, "The scope to ask it for.", metavar="SCOPE")
+    sasl_extension: tuple[str, ...] = option(
+        (), "Sent to the broker with the token, such as logicalCluster=ID.", metavar="KEY=VALUE"
     )
     consumer_config: tuple[str, ...] = option(
         (),
@@ -83,6 +94,39 @@ class ConnectionSettings:
                 "logging in takes both --sasl-username and a password, "
                 f"from {SASL_PASSWORD} or --sasl-password-file."
             )
+        self._check_oauth()
+        self.overrides()
+
+    def _check_oauth(self) -> None:
+        oauth = self.sasl_mechanism == "OAUTHBEARER"
+        if not (oauth or self.sasl_token_url or self.sasl_scope or self.sasl_extension):
+            return
+        if not (oauth and self.sasl_token_url and self.sasl_username):
+            raise SettingsError(
+                "logging in with a token takes all of --sasl-mechanism OAUTHBEARER, "
+                "--sasl-token-url and the client id as --sasl-username."
+            )
+        try:
+            url = urlsplit(self.sasl_token_url)
+            local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+            exposed = url.scheme == "http" and not self.uses_tls
+            valid = url.hostname and url.port != 0 and not url.username
+        except ValueError:
+            valid = False
+        if not valid or not (url.scheme == "https" or local or exposed):
+            raise SettingsError(
+                "--sasl-token-url takes an https:// address with no user name in it. The secret "
+                "goes over http:// only to this machine, or with SASL_PLAINTEXT."
+            )
+        if not all(re.fullmatch(r"[A-Za-z]+=[ -~]+", pair) for pair in self.sasl_extension):
+            raise SettingsError("--sasl-extension takes KEY=VALUE, with only letters in the key.")
+
+    def overrides(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The consumer's settings, and the producer's."""
+        return (
+            parse_overrides("--consumer-config", self.consumer_config, self.client),
+            parse_overrides("--producer-config", self.producer_config, self.client),
+        )
 
     @property
     def servers(self) -> list[str]:
@@ -122,6 +166,8 @@ class ConnectionSettings:
             raise SettingsError(
                 f"--tls-ca-file {self.tls_ca_file} is not a file of PEM certificates: {error}"
             ) from None
+        # Python 3.13 turns this on. It refuses private authorities that other clients accept.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         context.check_hostname = self.tls_verify == "full"
         if self.tls_verify == "none":
             context.verify_mode = ssl.CERT_NONE

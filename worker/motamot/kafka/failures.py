@@ -1,6 +1,11 @@
 """What can go wrong with a broker, sorted by what to do about it, in one wording."""
 
+import threading
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+
 from motamot.errors import MotamotError
+from motamot.kafka.broker import Position
 from motamot.kafka.connection import SASL_PASSWORD, ConnectionSettings
 
 
@@ -20,18 +25,35 @@ class TooLarge(FatalBrokerError):
     """A write was over the topic's size limit."""
 
 
+class InvalidRecord(FatalBrokerError):
+    """A compacted topic was sent a record with no key."""
+
+
+class Unreadable(FatalBrokerError):
+    """The client cannot unpack the batch of records that starts at `position`."""
+
+    def __init__(self, position: Position) -> None:
+        topic, partition, offset = self.position = position
+        super().__init__(
+            f"cannot read the batch at offset {offset} of partition {partition} of '{topic}': it "
+            "is damaged, or unpacks to more than 100 MB."
+        )
+
+
 _TOO_LARGE = (
     TooLarge,
     "the write is larger than the topic allows. Raise the topic's max.message.bytes",
 )
 _REBALANCED = (Rebalanced, "the group is rebalancing")
-_LOGIN = (
-    FatalBrokerError,
-    f"the login was refused. Check --sasl-username, --sasl-mechanism and {SASL_PASSWORD}",
+_LOGIN_REFUSED = (
+    f"the login was refused. Check the password ({SASL_PASSWORD}), --sasl-username and "
+    "--sasl-mechanism"
 )
+_LOGIN = (FatalBrokerError, _LOGIN_REFUSED)
 
 # By the protocol's error codes, which both clients pass on. Any other code is a RetriableError.
 _VERDICTS: dict[int, tuple[type[MotamotError], str]] = {
+    3: (RetriableError, "the topic or its partition does not exist"),
     10: _TOO_LARGE,
     17: (FatalBrokerError, "the broker does not accept that topic"),
     18: _TOO_LARGE,
@@ -66,9 +88,9 @@ _VERDICTS: dict[int, tuple[type[MotamotError], str]] = {
     76: (FatalBrokerError, "the broker does not support that compression"),
     81: (FatalBrokerError, "the group is full"),
     82: (FatalBrokerError, "another replica has taken this --group-instance-id. Give each its own"),
-    87: (FatalBrokerError, "the broker found a record invalid; a compacted topic needs keys"),
+    87: (InvalidRecord, "the broker found a record invalid; a compacted topic needs keys"),
 }
-TOPIC_DENIED, ILLEGAL_GENERATION = 29, 22
+UNKNOWN_TOPIC, ILLEGAL_GENERATION = 3, 22
 
 
 def failure(doing: str, code: int | None, detail: str) -> MotamotError:
@@ -77,13 +99,44 @@ def failure(doing: str, code: int | None, detail: str) -> MotamotError:
     return kind(f"cannot {doing}: {cause}.")
 
 
+def login_refused(connection: ConnectionSettings) -> FatalBrokerError:
+    cause = _LOGIN_REFUSED
+    if connection.sasl_token_url:
+        cause = "the broker refused the token. Check --sasl-token-url and --sasl-scope"
+    return FatalBrokerError(f"cannot connect to {connection.bootstrap_servers}: {cause}.")
+
+
 def unreachable(connection: ConnectionSettings, detail: str) -> FatalBrokerError:
     suspects = ["--bootstrap-servers", f"that the listener speaks {connection.protocol}"]
     if connection.uses_tls:
         suspects += ["--tls-ca-file", "--tls-certificate-file"]
     if connection.sasl_username:
-        suspects[:0] = ["the password", "--sasl-username", "--sasl-mechanism"]
+        suspects.append("--sasl-mechanism")
     return FatalBrokerError(
         f"cannot connect to {connection.bootstrap_servers}: {' '.join(detail.split()).rstrip('.')}."
         f" Check {', '.join(suspects[:-1])} and {suspects[-1]}."
     )
+
+
+def within(seconds: float, doing: str, call: Callable[[], object]) -> None:
+    """A timeout for calls that have none, or do not keep theirs once a coordinator has moved.
+
+    A call that is given up on may still finish, so its client must be replaced.
+    """
+    outcome: SimpleQueue[Exception | None] = SimpleQueue()
+
+    def attempt() -> None:
+        try:
+            call()
+        except Exception as error:
+            outcome.put(error)
+        else:
+            outcome.put(None)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    try:
+        error = outcome.get(timeout=seconds)
+    except Empty:
+        error = RetriableError(f"cannot {doing}: no answer in {seconds:g} s.")
+    if error:
+        raise error

@@ -58,7 +58,7 @@ _RESERVED = {
 }
 
 
-def parse_overrides(flag: str, pairs: tuple[str, ...]) -> dict[str, str]:
+def parse_overrides(flag: str, pairs: tuple[str, ...], client: str) -> dict[str, str]:
     """Errors never quote a value, which may be a secret."""
     overrides = {}
     for pair in pairs:
@@ -70,5 +70,11 @@ def parse_overrides(flag: str, pairs: tuple[str, ...]) -> dict[str, str]:
         for reason, patterns in _RESERVED.items():
             if any(fnmatchcase(name, pattern) for pattern in patterns):
                 raise SettingsError(f"{flag} cannot set {key}: {reason}.")
+        owner = "librdkafka" if "." in key or key == "log_level" else "kafka-python"
+        if owner != client and ("." in key or "_" in key):
+            raise SettingsError(
+                f"{flag}: {key} is a name in the style of {owner}, and the client is {client}. "
+                f"Give {client}'s name for that setting, or pass --client {owner}."
+            )
         overrides[key] = value
     return overrides

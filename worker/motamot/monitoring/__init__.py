@@ -1,1 +1,1 @@
-"""Metrics, probes, drift and logs."""
+"""Metrics, health checks, drift and logs."""

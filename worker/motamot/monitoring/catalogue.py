@@ -1,20 +1,40 @@
 """Every metric of the worker, with its meaning. /metrics and docs/metrics.md follow from this."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from prometheus_client import Counter, Gauge, Histogram
 
 from motamot.model.predictions import LABELS, STRENGTHS, Reason
 from motamot.records.outcomes import NOTICE_REASONS, REJECT_REASONS
 
-Swap = Literal["swapped", "unchanged", "refused"]
-
 NONE = "none"
+SWAP_RESULTS = ("swapped", "unchanged", "refused")
 STAGES = ("decode", "classify", "encode", "publish")
 SIGNALS = ("confidence", "unknown_words", "declined", *LABELS)
 DRIFT_HALF_LIFE = 5_000
 
 CATALOGUE: list["Metric"] = []
+
+
+class BulkHistogram(Histogram):
+    """`observe` takes a Python call a value, and the library has no other way in."""
+
+    def observe_repeatedly(self, value: float, times: int) -> None:
+        self._sum.inc(value * times)
+        self._buckets[bisect_left(self._upper_bounds, value)].inc(times)
+
+    def observe_all(self, values: NDArray[np.float64]) -> None:
+        self._sum.inc(float(values.sum()))
+        below = 0
+        for bucket, bound in zip(self._buckets, self._upper_bounds, strict=True):
+            count = int(np.count_nonzero(values <= bound))
+            bucket.inc(count - below)
+            below = count
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +48,13 @@ class Metric:
 
     def __post_init__(self) -> None:
         CATALOGUE.append(self)
+
+    def build(self) -> Any:
+        """prometheus-client's object for it, in no registry."""
+        arguments = self.name, self.meaning, list(self.labels)
+        if self.kind == "histogram":
+            return BulkHistogram(*arguments, registry=None, buckets=self.buckets)
+        return (Counter if self.kind == "counter" else Gauge)(*arguments, registry=None)
 
 
 RECORDS = Metric(
@@ -48,14 +75,27 @@ POSTS = Metric(
 SUBJECT_POSTS = Metric(
     "motamot_subject_posts_total",
     "counter",
-    "Results that mention a subject.",
+    "Results that mention a subject, by their label for that subject.",
     {"subject": "the names in the subjects file", "label": (*LABELS, NONE)},
+)
+COMPLAINTS = Metric("motamot_complaints_total", "counter", "Results that are complaints.")
+SUBJECT_COMPLAINTS = Metric(
+    "motamot_subject_complaints_total",
+    "counter",
+    "Complaints that mention a subject, unless their label for that subject is positive.",
+    {"subject": "the names in the subjects file"},
+)
+ROUTED = Metric(
+    "motamot_routed_results_total",
+    "counter",
+    "Results also sent to the topic of a route.",
+    {"topic": "the topics named by --route"},
 )
 DEAD_LETTERS = Metric(
     "motamot_dead_letters_total",
     "counter",
     "Records sent to the dead-letter topic.",
-    {"reason": tuple(REJECT_REASONS)},
+    {"reason": tuple(REJECT_REASONS), "topic": "the input topics"},
 )
 NOTICES = Metric(
     "motamot_notices_total",
@@ -86,8 +126,9 @@ DELAY = Metric(
 LAG = Metric(
     "motamot_partition_lag_records",
     "gauge",
-    "Offsets between this worker and the end of a partition. Only the owner reports it.",
-    {"partition": "the input partitions that this worker owns"},
+    "Offsets between this worker and the end of a partition, those behind an open transaction too. "
+    "Only the owner reports it.",
+    {"topic": "the input topics", "partition": "the partitions that this worker owns"},
 )
 PARTITIONS = Metric(
     "motamot_owned_partitions", "gauge", "Input partitions that this worker owns; 0 for a spare."
@@ -103,7 +144,12 @@ COMMIT_FAILURES = Metric(
 SKIPPED_OFFSETS = Metric(
     "motamot_skipped_offsets_total",
     "counter",
-    "Offsets that the broker deleted before the group had read them.",
+    "Offsets that the broker deleted before the group had read them, or that --skip passed over.",
+)
+RECREATED_TOPICS = Metric(
+    "motamot_recreated_topics_total",
+    "counter",
+    "Times that an input topic was deleted and made again under this worker.",
 )
 BROKER_READY = Metric("motamot_broker_ready", "gauge", "1 while the broker answers, else 0.")
 LOOP_AGE = Metric(
@@ -117,16 +163,32 @@ MODEL = Metric(
     "Always 1; its label names the model that is serving.",
     {"version": "one, the same as `model` in the results"},
 )
-SWAPS = Metric(
+MODEL_SWAPS = Metric(
     "motamot_model_swaps_total",
     "counter",
     "Attempts to load a new bundle while running.",
-    {"result": get_args(Swap)},
+    {"result": SWAP_RESULTS},
 )
-REFUSED = Metric(
+MODEL_REFUSED = Metric(
     "motamot_model_refused",
     "gauge",
     "1 while the bundle at --model is one that was refused, so that a restart would fail.",
+)
+SUBJECTS_SWAPS = Metric(
+    "motamot_subjects_swaps_total",
+    "counter",
+    "Attempts to load a new subjects file while running.",
+    {"result": SWAP_RESULTS},
+)
+SUBJECTS_REFUSED = Metric(
+    "motamot_subjects_refused",
+    "gauge",
+    "1 while the file at --subjects is one that was refused, so that a restart would fail.",
+)
+DROPPED_LOG_LINES = Metric(
+    "motamot_dropped_log_lines_total",
+    "counter",
+    "Lines of the log that were dropped because nothing was reading standard error.",
 )
 CONFIDENCE = Metric(
     "motamot_confidence_ratio",

@@ -1,4 +1,4 @@
-"""Serves /metrics and the two probes."""
+"""Serves /metrics and the two health checks."""
 
 import socket
 import threading
@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry, make_wsgi_app
 
 from motamot.errors import SettingsError
 
-Probe = Callable[[], str | None]
+HealthCheck = Callable[[], str | None]
 """Says what is wrong, or returns None."""
 
 
@@ -25,7 +25,7 @@ class _Handler(WSGIRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: object) -> None:
-        """Probes and scrapes would be most of the log."""
+        """Health checks and scrapes would be most of the log."""
 
 
 class _Server(ThreadingMixIn, WSGIServer):
@@ -39,7 +39,7 @@ class _Server(ThreadingMixIn, WSGIServer):
 
 @contextmanager
 def serve(
-    host: str, port: int, registry: CollectorRegistry, probes: Mapping[str, Probe]
+    host: str, port: int, registry: CollectorRegistry, checks: Mapping[str, HealthCheck]
 ) -> Iterator[str]:
     """Answer on threads of its own, and yield the address."""
     try:
@@ -50,7 +50,7 @@ def serve(
             "Check --metrics-host and --metrics-port (0 picks a free port)."
         ) from None
     with server:
-        server.set_app(_application(registry, probes))
+        server.set_app(_application(registry, checks))
         threading.Thread(target=server.serve_forever, args=[0.2], name="http", daemon=True).start()
         try:
             yield f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}"
@@ -58,16 +58,16 @@ def serve(
             server.shutdown()
 
 
-def _application(registry: CollectorRegistry, probes: Mapping[str, Probe]) -> WSGIApplication:
+def _application(registry: CollectorRegistry, checks: Mapping[str, HealthCheck]) -> WSGIApplication:
     metrics: WSGIApplication = make_wsgi_app(registry)
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"].rstrip("/")
         if path == "/metrics":
             return metrics(environ, start_response)
-        if path not in probes:
-            status, text = "404 Not Found", f"Try /metrics, {' or '.join(probes)}."
-        elif fault := probes[path]():
+        if path not in checks:
+            status, text = "404 Not Found", f"Try /metrics, {' or '.join(checks)}."
+        elif fault := checks[path]():
             status, text = "503 Service Unavailable", fault
         else:
             status, text = "200 OK", "ok"

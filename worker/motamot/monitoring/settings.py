@@ -1,4 +1,4 @@
-"""What an operator can set about metrics, probes and logs."""
+"""What an operator can set about metrics, health checks and logs."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -7,77 +7,63 @@ has only ours, and says where the original is.
 import zlib
 from typing import NamedTuple
 
-from motamot.kafka.broker import Headers
+from motamot.kafka.batch import RawRecord
+from motamot.kafka.broker import Headers, Position
+from motamot.kafka.cluster import TopicLimits
 
 VERSION = b"1"
 PREFIX = "motamot.dead."
-# More than Kafka adds to a record and its headers, and to the write that holds them.
-_FRAMING_BYTES, _HEADER_FRAMING_BYTES = 128, 10
 
 
-class Letter(NamedTuple):
-    key: bytes | None
-    value: bytes | None
-    headers: Headers
-
-    def checksum(self) -> str:
-        return f"{zlib.crc32(self.value or b''):08x}"
-
-    def size(self) -> int:
-        headers = sum(
-            len(name.encode()) + len(value or b"") + _HEADER_FRAMING_BYTES
-            for name, value in self.headers
-        )
-        return len(self.key or b"") + len(self.value or b"") + headers + _FRAMING_BYTES
-
-
-class Source(NamedTuple):
-    topic: str
-    partition: int
-    offset: int
-
-    def __str__(self) -> str:
-        return ":".join(map(str, self))
-
-
-class Opened(NamedTuple):
+class DeadLetter(NamedTuple):
     reason: str
-    source: Source
-    original: Letter | None
+    position: Position
+    original: RawRecord | None
     """None for a pointer."""
     checksum: str | None
     """A pointer's, of the original's value: its topic may have been deleted and made again."""
 
 
-def seal(original: Letter, source: Source, reason: str, detail: str, room: int) -> Letter:
-    """The dead letter for `original`, or a pointer to it if that would be over `room` bytes."""
-    fields = {"reason": reason, "detail": detail, **source._asdict()}
+def checksum(record: RawRecord) -> str:
+    return f"{zlib.crc32(record.value or b''):08x}"
+
+
+def encode(
+    original: RawRecord, position: Position, reason: str, detail: str, limits: TopicLimits
+) -> RawRecord:
+    """The dead letter for `original`, or a pointer to it if that would not fit the topic."""
+    fields = {"reason": reason, "detail": detail, **position._asdict()}
     ours: Headers = [(PREFIX + "version", VERSION)]
     ours += [(PREFIX + name, str(value).encode(errors="replace")) for name, value in fields.items()]
+    place = str(position).encode()
     whole = original._replace(headers=original.headers + ours)
-    if whole.size() <= room:
+    if limits.compacted:
+        # Such a topic refuses a letter with no key, and keeps only the last with each key.
+        moved = ("keyless", b"1") if original.key is None else ("key", original.key)
+        whole = RawRecord(place, original.value, [*whole.headers, (PREFIX + moved[0], moved[1])])
+    if whole.size() <= limits.size:
         return whole
-    return Letter(
-        str(source).encode(), b"", [*ours, (PREFIX + "pointer", original.checksum().encode())]
-    )
+    return RawRecord(place, b"", [*ours, (PREFIX + "pointer", checksum(original).encode())])
 
 
-def unseal(letter: Letter) -> Opened | None:
+def decode(record: RawRecord) -> DeadLetter | None:
     """None if it is no dead letter, or one of a format that this release does not know."""
     # Ours begin at the last version: the original may carry headers of the same names.
-    starts = [at for at, (name, _) in enumerate(letter.headers) if name == PREFIX + "version"]
-    if letter.value is None or not starts or letter.headers[starts[-1]][1] != VERSION:
+    starts = [at for at, (name, _) in enumerate(record.headers) if name == PREFIX + "version"]
+    if record.value is None or not starts or record.headers[starts[-1]][1] != VERSION:
         return None
+    ours = {
+        name.removeprefix(PREFIX): value or b""
+        for name, value in record.headers[starts[-1] :]
+        if name.startswith(PREFIX)
+    }
     try:
-        ours = {
-            name.removeprefix(PREFIX): (value or b"").decode()
-            for name, value in letter.headers[starts[-1] :]
-            if name.startswith(PREFIX)
-        }
-        reason = ours["reason"]
-        source = Source(ours["topic"], int(ours["partition"]), int(ours["offset"]))
+        reason, pointer = ours["reason"].decode(), ours.get("pointer", b"").decode()
+        position = Position(ours["topic"].decode(), int(ours["partition"]), int(ours["offset"]))
     except (KeyError, ValueError):
         return None
-    original = letter._replace(headers=letter.headers[: starts[-1]])
-    checksum = ours.get("pointer")
-    return Opened(reason, source, None if checksum else original, checksum)
+    if pointer:
+        return DeadLetter(reason, position, None, pointer)
+    key = None if "keyless" in ours else ours.get("key", record.key)
+    original = RawRecord(key, record.value, record.headers[: starts[-1]])
+    return DeadLetter(reason, position, original, None)

@@ -4,46 +4,47 @@ import logging
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import cached_property
 
-from motamot.kafka.batch import Batch
-from motamot.kafka.broker import Producer
+from motamot.kafka.broker import Commits, Producer
 from motamot.kafka.cluster import Cluster
-from motamot.kafka.failures import Rebalanced, RetriableError, TooLarge
-from motamot.labeller import Labelled
+from motamot.kafka.failures import InvalidRecord, Rebalanced, RetriableError, TooLarge
+from motamot.monitoring import catalogue
 from motamot.monitoring.monitor import Monitor
-from motamot.service.dead_letters import Letter, Source, seal
-from motamot.service.partition_reader import PartitionReader, PendingBatch
+from motamot.service.partition_reader import PartitionReader
 from motamot.service.settings import StreamSettings
+from motamot.service.topics import Topics
+from motamot.service.writes import Destinations, Write
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
-
+@dataclass
 class Delivery(ABC):
-    transactional_id: str | None = None
-
-    def __init__(
-        self, cluster: Cluster, settings: StreamSettings, intake: PartitionReader, monitor: Monitor
-    ) -> None:
-        self._cluster, self._settings = cluster, settings
-        self._intake, self._monitor = intake, monitor
-        self._room = cluster.size_limit(settings.dead_letter_topic)
-        self._size_limit = min(self._room, cluster.size_limit(settings.output_topic))
-        self._producer: Producer | None = None
+    cluster: Cluster
+    settings: StreamSettings
+    topics: Topics
+    destinations: Destinations
+    reader: PartitionReader
+    monitor: Monitor
+    _producer: Producer | None = None
 
     @abstractmethod
-    def publish(self, claim: PendingBatch, labelled: Labelled | None) -> bool:
+    def publish(self, writes: Sequence[Write], commits: Commits) -> bool:
         """Store all of a batch, and only then commit it. True if anything was committed.
 
-        After a RetriableError, `close` this and rewind the intake.
+        After a RetriableError, `close` this and put the batch back.
         """
+
+    @cached_property
+    def transactional_id(self) -> str | None:
+        return None
 
     def open(self) -> Producer:
         if self._producer is None:
-            self._producer = self._cluster.producer(
-                self._size_limit, transactional_id=self.transactional_id
+            self._producer = self.cluster.producer(
+                self.destinations.size_limit, transactional_id=self.transactional_id
             )
         return self._producer
 
@@ -52,94 +53,52 @@ class Delivery(ABC):
         if producer:
             producer.close()
 
-    def _begin(self) -> Producer:
-        return self.open()
-
-    def _store(self, batch: Batch, labelled: Labelled | None) -> Producer:
-        producer = self._begin()
-        if labelled and labelled.rejects:
-            # These go first, so that trying again with pointers repeats no result.
-            try:
-                self._store_letters(producer, batch, labelled, self._room)
-            except TooLarge:
-                self.close()
-                producer = self._begin()
-                self._store_letters(producer, batch, labelled, room=0)
-        if labelled and labelled.results:
-            keys = _keys(_by_result(batch.keys, labelled), labelled.ids)
-            headers = batch.headers
-            carried = _by_result(headers, labelled) if any(headers) else None
-            producer.store(self._settings.output_topic, keys, labelled.results, carried)
-        return producer
-
-    def _store_letters(
-        self, producer: Producer, batch: Batch, labelled: Labelled, room: int
-    ) -> None:
-        letters = []
-        for index, reason, detail in labelled.rejects:
-            source = Source(batch.topic, *batch.position(index))
-            letters.append(seal(Letter(*batch.contents(index)), source, reason, detail, room))
-        keys, values, headers = zip(*letters, strict=True)
-        producer.store(self._settings.dead_letter_topic, keys, values, headers)
-        for index, reason, detail in labelled.rejects:
-            place = batch.place(index)
-            log.warning("Dead letter: %s", detail, extra={"reason": reason, "place": place})
+    def _store(self, writes: Sequence[Write]) -> None:
+        for write in writes:
+            self.topics.require(write.topic)
+        for write in writes:
+            for part in write.split():
+                try:
+                    self.open().store(part.topic, part.keys, part.values, part.headers)
+                except (TooLarge, InvalidRecord) as error:
+                    raise self.destinations.refused(part, error) from None
 
 
 class AtLeastOnce(Delivery):
-    def publish(self, claim: PendingBatch, labelled: Labelled | None) -> bool:
-        if labelled:
-            self._store(claim.batch, labelled)
+    def publish(self, writes: Sequence[Write], commits: Commits) -> bool:
+        self._store(writes)
         try:
-            return self._intake.commit(claim.marks)
-        except RetriableError as setback:
+            return self.reader.commit(commits)
+        except RetriableError as error:
             # The results are stored, so going back would only repeat them.
-            log.warning("Retrying: %s", setback)
-            self._monitor.commit_failed()
-            self._intake.slow_down()
+            log.warning("Retrying: %s", error)
+            self.monitor.count(catalogue.COMMIT_FAILURES)
+            self.reader.slow_down()
             return False
 
 
 class ExactlyOnce(Delivery):
-    def __init__(
-        self, cluster: Cluster, settings: StreamSettings, intake: PartitionReader, monitor: Monitor
-    ) -> None:
-        super().__init__(cluster, settings, intake, monitor)
+    @cached_property
+    def transactional_id(self) -> str:
         # The group fences a replica that lost its partitions, so the id need only be unique. A
         # static member keeps its own, and on restart aborts what it left open without waiting.
-        replica = settings.group_instance_id or uuid.uuid4().hex
-        self.transactional_id = f"{settings.group_id}.{replica}"
+        return f"{self.settings.group_id}.{self.settings.group_instance_id or uuid.uuid4().hex}"
 
-    def publish(self, claim: PendingBatch, labelled: Labelled | None) -> bool:
-        if not claim.marks:
+    def publish(self, writes: Sequence[Write], commits: Commits) -> bool:
+        if not commits:
             return False
-        producer = self._store(claim.batch, labelled)
+        producer, consumer = self.open(), self.reader.consumer
+        producer.begin()
+        self._store(writes)
         try:
-            membership = self._intake.consumer.membership()
-            if not self._intake.consumer.is_member():
+            membership = consumer.membership()
+            if not consumer.is_member():
                 raise Rebalanced("cannot commit: this replica has lost its place in the group.")
-            producer.commit(claim.batch.topic, claim.marks, membership)
+            producer.commit(commits, membership)
         except RetriableError:
-            self._monitor.commit_failed()
+            self.monitor.count(catalogue.COMMIT_FAILURES)
             raise
         return True
 
-    def _begin(self) -> Producer:
-        producer = self.open()
-        producer.begin()
-        return producer
-
 
 DELIVERIES: dict[str, type[Delivery]] = {"at-least-once": AtLeastOnce, "exactly-once": ExactlyOnce}
-
-
-def _by_result(column: list[T], labelled: Labelled) -> list[T]:
-    if labelled.origins == range(len(column)):
-        return column
-    return list(map(column.__getitem__, labelled.origins))
-
-
-def _keys(keys: list[bytes | None], ids: list[str]) -> Sequence[bytes | str | None]:
-    if None not in keys:
-        return keys
-    return [post if key is None else key for key, post in zip(keys, ids, strict=True)]

@@ -3,17 +3,23 @@
 import gc
 import logging
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from motamot.kafka.cluster import Cluster
 from motamot.labeller import Labeller
+from motamot.model.bundle import folder_named
 from motamot.monitoring.monitor import Monitor
+from motamot.records.settings import PostSettings
 from motamot.service.delivery import DELIVERIES
+from motamot.service.labelling import Labelling
 from motamot.service.lag_poller import LagPoller
 from motamot.service.loop import Loop
 from motamot.service.partition_reader import PartitionReader
 from motamot.service.settings import StreamSettings
-from motamot.service.swap import ModelSource
+from motamot.service.swap import ModelFolder, Reloader, SubjectsFile
+from motamot.service.topics import Topics
 from motamot.service.watchdog import Watchdog
+from motamot.service.writes import Destinations
 
 log = logging.getLogger(__name__)
 
@@ -21,26 +27,39 @@ log = logging.getLogger(__name__)
 def serve(
     cluster: Cluster,
     settings: StreamSettings,
-    labeller: Labeller,
+    posts: PostSettings,
     monitor: Monitor,
     watchdog: Watchdog,
 ) -> None:
     """Returns when asked to stop, or at the end. The watchdog may end the process instead."""
     with ExitStack() as stack:
         watchdog.start_deadline("progress", "The worker had not finished starting.")
-        models = stack.enter_context(ModelSource(settings.model, monitor))
-        stack.enter_context(cluster)
-        partitions = _check_topics(cluster, settings)
-        survey = stack.enter_context(
-            LagPoller(cluster.admin, settings.input_topic, monitor, watchdog)
+        monitor.set_topics(settings.input_topics, settings.routes)
+        reloader, subjects = stack.enter_context(Reloader()), None
+        if posts.subjects:
+            subjects = reloader.watch(SubjectsFile(posts.subjects, monitor, settings))
+        routes = settings.conditions(subjects.current.names if subjects else ())
+        labeller = Labeller(replace(posts, subjects=None))
+        model = reloader.watch(ModelFolder(folder_named(settings.model), monitor, settings.threads))
+        seconds = min(settings.shutdown_grace, settings.retry_deadline, monitor.stall_timeout) / 2
+        labelling = Labelling(labeller, model, subjects, monitor, seconds)
+
+        topics = Topics(stack.enter_context(cluster), settings, monitor)
+        destinations = Destinations(cluster, settings, routes)
+        lag = stack.enter_context(
+            LagPoller(cluster, topics, settings.output_topic, monitor, watchdog)
         )
-        intake = stack.enter_context(closing(PartitionReader(cluster, settings, survey, monitor)))
-        delivery = DELIVERIES[settings.delivery](cluster, settings, intake, monitor)
+        reader = stack.enter_context(
+            closing(PartitionReader(cluster, settings, topics, lag, monitor))
+        )
+        delivery = DELIVERIES[settings.delivery](
+            cluster, settings, topics, destinations, reader, monitor
+        )
         stack.callback(delivery.close)
-        intake.join(partitions)
+        reader.join()
         log.info(
             "Labelling %s into %s, %s, with %s",
-            settings.input_topic,
+            ", ".join(settings.input_topics),
             settings.output_topic,
             settings.delivery,
             cluster.connection.client,
@@ -49,14 +68,11 @@ def serve(
         gc.freeze()
         gc.set_threshold(200_000)
         with watchdog.graceful():
-            Loop(intake, labeller, models, delivery, monitor, watchdog).run()
-    log.info("Stopped")
-
-
-def _check_topics(cluster: Cluster, settings: StreamSettings) -> list[int]:
-    create = settings.partitions if settings.create_topics else None
-    remedy = "Check {}, or pass --create-topics.".format
-    partitions = cluster.require(settings.input_topic, "READ", remedy("--input-topic"), create)
-    cluster.require(settings.output_topic, "WRITE", remedy("--output-topic"), create)
-    cluster.require(settings.dead_letter_topic, "WRITE", remedy("--dead-letter-topic"), create)
-    return partitions
+            Loop(settings, reader, labelling, destinations, delivery, monitor, watchdog).run()
+            totals = monitor.totals()
+            log.info(
+                "Stopped after %(records)d records: %(results)d results, %(dead_letters)d dead "
+                "letters and %(notices)d notices",
+                totals,
+                extra=totals,
+            )

@@ -1,13 +1,17 @@
 """What the worker reads and writes, what it promises, and how long it waits."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from motamot.errors import SettingsError
-from motamot.kafka.start import parse_start
+from motamot.kafka.broker import parse_start
 from motamot.options import option
+
+if TYPE_CHECKING:
+    from motamot.records.conditions import Condition
 
 INPUT_TOPIC = "tweets.raw"
 OUTPUT_TOPIC = "tweets.labelled"
@@ -17,27 +21,53 @@ GROUP_ID = "motamot"
 # A transaction costs several round trips whatever its size, so it is spread over more records.
 BATCH_SIZES = {"at-least-once": 4000, "exactly-once": 16000}
 
+_NAME = r"[A-Za-z0-9._-]{1,249}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class InputSettings:
-    input_topic: str = option(INPUT_TOPIC, "The topic of raw posts.", metavar="TOPIC")
+    input_topic: tuple[str, ...] = option(
+        (INPUT_TOPIC,),
+        "A topic of raw posts. Repeat it, or use commas, for several.",
+        metavar="TOPIC",
+    )
+
+    def __post_init__(self) -> None:
+        for topic in self.input_topics or [""]:
+            check_name("--input-topic", topic)
+
+    @cached_property
+    def input_topics(self) -> list[str]:
+        names = map(str.strip, ",".join(self.input_topic).split(","))
+        return list(dict.fromkeys(filter(None, names)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CreationSettings(InputSettings):
     create_topics: bool = option(False, "Create the topics that do not exist.")
     partitions: int = option(6, "How many partitions a created topic gets.", metavar="N")
 
     def __post_init__(self) -> None:
-        check_name("--input-topic", self.input_topic)
+        super().__post_init__()
         check_range("--partitions", self.partitions, 1, 10_000)
 
 
 @dataclass(frozen=True, kw_only=True)
-class StreamSettings(InputSettings):
+class StreamSettings(CreationSettings):
     output_topic: str = option(OUTPUT_TOPIC, "The topic of results.", metavar="TOPIC")
     dead_letter_topic: str = option(
         DEAD_LETTER_TOPIC, "The topic of records that cannot be read.", metavar="TOPIC"
     )
-    model: Path | None = option(
-        None, "A bundle's folder, in place of the bundled model.", metavar="DIR"
+    route: tuple[str, ...] = option(
+        (),
+        "Also send the results that match to another topic, as in "
+        "'support:complaint,subject=Nagad'. May be repeated.",
+        metavar="TOPIC:CONDITIONS",
     )
+    model: str = option(
+        "default", "A bundled model, or a bundle's folder.", metavar="default|accurate|DIR"
+    )
+    threads: int = option(1, "How many cores the accurate model may use.", metavar="N")
     group_id: str = option(GROUP_ID, "The consumer group that replicas share.", metavar="ID")
     group_instance_id: str | None = option(
         None,
@@ -49,11 +79,17 @@ class StreamSettings(InputSettings):
     )
     start_from: str = option(
         "earliest",
-        "Where a new group starts. A time is ISO 8601, and UTC unless it says otherwise.",
+        "Where the group starts in a topic that is new to it. "
+        "A time is ISO 8601, and UTC unless it says otherwise.",
         metavar="earliest|latest|TIME",
     )
     stop_at_end: bool = option(
-        False, "Exit once the group has committed all that the topic held at start."
+        False, "Exit once the group has committed all that the input held at start."
+    )
+    skip: tuple[str, ...] = option(
+        (),
+        "Go on without the batch that starts there, if it cannot be read. May be repeated.",
+        metavar="TOPIC:PARTITION:OFFSET",
     )
     batch_size: int | None = option(
         None,
@@ -73,12 +109,16 @@ class StreamSettings(InputSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_name("--output-topic", self.output_topic)
-        check_name("--dead-letter-topic", self.dead_letter_topic)
-        if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
+        flags: dict[str, str] = {}
+        for flag, topic in self.topics_by_flag():
+            check_name(flag, topic)
+            if flags.setdefault(topic, flag) != flag:
+                raise SettingsError(f"{flags[topic]} and {flag} must differ: both name '{topic}'.")
+        if not all(re.fullmatch(rf"{_NAME}:\d+:\d+", position) for position in self.skip):
             raise SettingsError(
-                "--input-topic, --output-topic and --dead-letter-topic must all differ."
+                "--skip takes TOPIC:PARTITION:OFFSET, as the worker's error gave it."
             )
+        check_range("--threads", self.threads, 1, 256)
         if not self.group_id:
             raise SettingsError("--group-id is empty.")
         if self.group_instance_id is not None:
@@ -94,9 +134,44 @@ class StreamSettings(InputSettings):
     def batch_limit(self) -> int:
         return self.batch_size or BATCH_SIZES[self.delivery]
 
+    @cached_property
+    def routes(self) -> dict[str, list[str]]:
+        """The conditions for each topic, as they were written."""
+        routes: dict[str, list[str]] = {}
+        last: list[str] | None = None
+        for part in self.route:
+            if route := re.fullmatch(r"([\w.-]+):(.*)", part.strip(), re.DOTALL):
+                last = routes.setdefault(route[1], [])
+                last.append(route[2])
+            elif last:
+                # A variable's value is split at spaces, and a subject's name may hold one.
+                last[-1] += f" {part}"
+            else:
+                raise SettingsError(
+                    f"--route {part!r}: give TOPIC:CONDITIONS, such as support:label=negative."
+                )
+        return routes
+
+    def conditions(self, subjects: Collection[str]) -> dict[str, list["Condition"]]:
+        """Raises SettingsError for a wrong one, or one whose subject is not among these."""
+        from motamot.records.conditions import parse_condition
+
+        return {
+            topic: [parse_condition(text, subjects, flag="--route") for text in texts]
+            for topic, texts in self.routes.items()
+        }
+
+    def topics_by_flag(self) -> list[tuple[str, str]]:
+        return [
+            *(("--input-topic", topic) for topic in self.input_topics),
+            ("--output-topic", self.output_topic),
+            ("--dead-letter-topic", self.dead_letter_topic),
+            *(("--route", topic) for topic in self.routes),
+        ]
+
 
 def check_name(flag: str, name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", name) or name in (".", ".."):
+    if not re.fullmatch(_NAME, name) or name in (".", ".."):
         raise SettingsError(
             f"{flag} is {name!r}; Kafka allows 1 to 249 ASCII letters, digits, '.', '_' and '-'."
         )

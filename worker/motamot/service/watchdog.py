@@ -42,10 +42,10 @@ class Watchdog:
         self.stopping = False
         self._leaving = leaving
         self._deadline, self._grace, self._stop_status = deadline, grace, stop_status
-        self._worries: dict[str, tuple[float, str]] = {}
+        self._faults: dict[str, tuple[float, str]] = {}
         self._graceful = False
         self._end_by = math.inf
-        self._last_words: tuple[int, str] = (
+        self._ending: tuple[int, str] = (
             1,
             "error: stopped before the work in hand was committed. It will be read again.",
         )
@@ -54,29 +54,34 @@ class Watchdog:
         with ExitStack() as stack:
             # Python runs a handler only once the main thread is back from the client. The byte
             # that it writes to this socket arrives at once.
-            signals, bell = map(stack.enter_context, socket.socketpair())
-            bell.setblocking(False)
-            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(bell.fileno()))
+            signals, wakeup = map(stack.enter_context, socket.socketpair())
+            wakeup.setblocking(False)
+            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(wakeup.fileno()))
             for number in STOP_SIGNALS:
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: None))
             thread = threading.Thread(target=self._watch, args=[signals], daemon=True)
             thread.start()
             stack.callback(thread.join)
-            stack.callback(bell.send, bytes([_DISMISSED]))
+            stack.callback(wakeup.send, bytes([_DISMISSED]))
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def start_deadline(self, about: str, cause: str) -> None:
+    def start_deadline(self, about: str, cause: str, since: float | None = None) -> None:
         """Start the deadline for `about`, unless it is running; the latest `cause` is kept."""
-        since, _ = self._worries.get(about) or (monotonic(), cause)
-        self._worries[about] = since, cause
+        since, _ = self._faults.get(about) or (since or monotonic(), cause)
+        self._faults[about] = since, cause
 
     def clear_deadline(self, *about: str) -> None:
         for each in about:
-            self._worries.pop(each, None)
+            self._faults.pop(each, None)
+
+    def lasting(self, seconds: float, *about: str) -> str | None:
+        """The cause of the first of these whose deadline has been running that long."""
+        faults = filter(None, map(self._faults.get, about))
+        return next((cause for since, cause in faults if monotonic() - since >= seconds), None)
 
     @contextmanager
     def graceful(self) -> Iterator[None]:
@@ -93,7 +98,7 @@ class Watchdog:
         self._leave(0, "")
 
     def _leave(self, status: int, message: str) -> None:
-        self._last_words = status, message
+        self._ending = status, message
         self._end_by = min(self._end_by, monotonic() + self._leaving)
         self._deadline = math.inf
 
@@ -107,26 +112,32 @@ class Watchdog:
                 if number in STOP_SIGNALS:
                     self._stop(signal.Signals(number))
             if monotonic() >= self._end_by:
-                _end(*self._last_words)
-            worries = sorted(self._worries.copy().values(), reverse=True)
-            if worries and monotonic() - worries[-1][0] > self._deadline:
-                causes = " ".join([cause for _, cause in worries][-MOST_CAUSES:])
+                _end(*self._ending)
+            faults = sorted(self._faults.copy().values(), reverse=True)
+            if faults and monotonic() - faults[-1][0] > self._deadline:
+                causes = " ".join([cause for _, cause in faults][-MOST_CAUSES:])
                 _end(1, f"error: gave up after {self._deadline:g} s: {causes}")
 
     def _stop(self, received: signal.Signals) -> None:
         if not self._graceful:
             _end(self._stop_status, "error: interrupted." if self._stop_status else "")
         if self.stopping and received == signal.SIGINT:
-            _end(*self._last_words)
+            _end(*self._ending)
         self.stopping = True
         self._end_by = min(self._end_by, monotonic() + self._grace)
         log.info("Stopping on %s, within %g s", received.name, self._grace)
 
 
 def _end(status: int, message: str) -> NoReturn:
-    try:
+    def say() -> None:
         if message:
-            # Not through sys.stderr, whose lock another thread may be holding.
-            os.write(sys.stderr.fileno(), message.encode(errors="replace") + b"\n")
+            sys.stderr.write(message + "\n")
+        sys.stderr.close()
+
+    # On a thread, since standard error may be a full pipe, or locked by a thread that is stuck.
+    try:
+        thread = threading.Thread(target=say, daemon=True)
+        thread.start()
+        thread.join(_TICK_SECONDS)
     finally:
         os._exit(status)

@@ -1,7 +1,6 @@
 """The real worker and client, on the broker that librdkafka keeps in memory for tests."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +8,14 @@ from typing import NamedTuple
 import msgspec
 
 from motamot.files.records import read_records
-from motamot.kafka.batch import Batch
 from motamot.kafka.broker import EARLIEST, LATEST
 from motamot.kafka.cluster import Cluster
-from motamot.kafka.reader import read_between
-from motamot.labeller import Labeller
+from motamot.kafka.reader import read_topic
 from motamot.monitoring.monitor import Monitor
 from motamot.records.decoder import Decoder
 from motamot.records.results import Result
 from motamot.records.settings import FileSettings, PostSettings
-from motamot.service.dead_letters import Letter, unseal
+from motamot.service import dead_letters
 from motamot.service.service import serve
 from motamot.service.settings import StreamSettings
 from motamot.service.watchdog import Watchdog
@@ -35,9 +32,9 @@ class Sample(NamedTuple):
     is_whole: bool
 
 
-class Row(NamedTuple):
+class Outcome(NamedTuple):
     text: str
-    outcome: Result | str
+    result: Result | str
     """A result, or what became of a record that gave none."""
 
 
@@ -57,35 +54,28 @@ def read_sample(path: Path, files: FileSettings) -> Sample:
 
 def label_on_broker(
     values: list[bytes], cluster: Cluster, settings: StreamSettings, monitor: Monitor
-) -> list[Row]:
+) -> list[Outcome]:
     """Feed the records, run a worker to their end, and read back what it published."""
     with cluster:
-        cluster.admin.create(settings.input_topic, settings.partitions)
+        (topic,) = settings.input_topics
+        cluster.describe(topic)
         # Results and dead letters keep their record's key, which is how they find its text.
         with closing(cluster.producer()) as producer:
-            producer.store(settings.input_topic, list(map(str, range(len(values)))), values)
+            producer.store(topic, list(map(str, range(len(values)))), values)
         with Watchdog(deadline=TIMEOUT_SECONDS, stop_status=1, leaving=TIMEOUT_SECONDS) as watchdog:
-            serve(cluster, settings, Labeller(PostSettings()), monitor, watchdog)
+            serve(cluster, settings, PostSettings(), monitor, watchdog)
         outcomes: defaultdict[bytes | None, list[Result | str]] = defaultdict(list)
-        for batch in _read(cluster, settings.output_topic):
+        for batch in read_topic(cluster, settings.output_topic, EARLIEST, LATEST):
             for key, value in zip(batch.keys, batch.values, strict=True):
                 outcomes[key].append(msgspec.json.decode(value or b"", type=Result))
-        for batch in _read(cluster, settings.dead_letter_topic):
-            for letter in map(Letter._make, map(batch.contents, range(len(batch)))):
-                if opened := unseal(letter):
-                    outcomes[letter.key].append(f"dead letter: {opened.reason}")
-    decoder, rows = Decoder(PostSettings()), list[Row]()
+        for batch in read_topic(cluster, settings.dead_letter_topic, EARLIEST, LATEST):
+            for record in map(batch.raw, range(len(batch))):
+                if letter := dead_letters.decode(record):
+                    outcomes[record.key].append(f"dead letter: {letter.reason}")
+    decoder, rows = Decoder(PostSettings()), list[Outcome]()
     for number, value in enumerate(values):
         posts = decoder.decode([value], str)
         notices = [f"notice: {notice.reason}" for notice in posts.notices]
         texts = posts.texts or [value.decode(errors="replace")]
-        rows += map(Row, texts, outcomes[b"%d" % number] or notices)
+        rows += map(Outcome, texts, outcomes[b"%d" % number] or notices)
     return rows
-
-
-def _read(cluster: Cluster, topic: str) -> Iterator[Batch]:
-    partitions = cluster.require(topic, "READ", "")
-    span = (cluster.offsets(topic, partitions, when) for when in (EARLIEST, LATEST))
-    with closing(cluster.consumer(topic)) as consumer:
-        for batch, _ in read_between(consumer, topic, *span):
-            yield batch

@@ -7,22 +7,32 @@ from typing import Any
 
 import kafka
 from kafka import OffsetAndMetadata, TopicPartition, errors
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from motamot.errors import MotamotError, SettingsError
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset
+from motamot.kafka.broker import Commits
 from motamot.kafka.connection import ConnectionSettings
-from motamot.kafka.overrides import parse_overrides
+from motamot.kafka.oauth import TokenSource, token_source
 
 
-def _overrides(flag: str, pairs: tuple[str, ...], kind: Any) -> dict[str, object]:
-    overrides: dict[str, object] = {}
-    for key, text in parse_overrides(flag, pairs).items():
+class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, source: TokenSource) -> None:
+        self._source = source
+        source.current()  # The client would only log the cause of a failure.
+
+    def token(self) -> str:
+        return self._source.current().value
+
+    def extensions(self) -> dict[str, str]:
+        return self._source.extensions
+
+
+def _typed(flag: str, texts: dict[str, str], kind: Any) -> dict[str, object]:
+    typed: dict[str, object] = {}
+    for key, text in texts.items():
         if key not in kind.DEFAULT_CONFIG:
-            raise SettingsError(
-                f"{flag}: kafka-python has no setting {key}. Its names are like client_id; "
-                "those with dots are for --client librdkafka."
-            )
+            raise SettingsError(f"{flag}: kafka-python has no setting {key}.")
         default = kind.DEFAULT_CONFIG[key]
         value: object = text
         if not (isinstance(default, str) or key.startswith(("client_", "sasl_"))):
@@ -31,16 +41,16 @@ def _overrides(flag: str, pairs: tuple[str, ...], kind: Any) -> dict[str, object
         if isinstance(default, int | float) and not isinstance(value, int | float):
             wanted = "true or false" if isinstance(default, bool) else "a number"
             raise SettingsError(f"{flag}: {key} takes {wanted}.")
-        overrides[key] = value
-    return overrides
+        typed[key] = value
+    return typed
 
 
-def consumer_overrides(connection: ConnectionSettings) -> dict[str, object]:
-    return _overrides("--consumer-config", connection.consumer_config, kafka.KafkaConsumer)
-
-
-def producer_overrides(connection: ConnectionSettings) -> dict[str, object]:
-    return _overrides("--producer-config", connection.producer_config, kafka.KafkaProducer)
+def overrides(connection: ConnectionSettings) -> tuple[dict[str, object], dict[str, object]]:
+    consumer, producer = connection.overrides()
+    return (
+        _typed("--consumer-config", consumer, kafka.KafkaConsumer),
+        _typed("--producer-config", producer, kafka.KafkaProducer),
+    )
 
 
 def build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object]) -> Any:
@@ -58,6 +68,8 @@ def build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object
         shared["sasl_mechanism"] = connection.sasl_mechanism
         shared["sasl_plain_username"] = connection.sasl_username
         shared["sasl_plain_password"] = connection.sasl_password
+    if connection.sasl_token_url:
+        shared["sasl_oauth_token_provider"] = _Tokens(token_source(connection))
     shared |= config
     if connection.protocol.startswith("SASL") and "sasl_mechanism" not in shared:
         raise SettingsError(f"{connection.protocol} needs --sasl-username.")
@@ -82,7 +94,5 @@ def trying_to(doing: str) -> Iterator[None]:
         raise failure(doing, error) from None
 
 
-def places_of(
-    topic: str, marks: Mapping[int, CommittedOffset]
-) -> dict[TopicPartition, OffsetAndMetadata]:
-    return {TopicPartition(topic, key): OffsetAndMetadata(*mark) for key, mark in marks.items()}
+def native(commits: Commits) -> dict[TopicPartition, OffsetAndMetadata]:
+    return {TopicPartition(*key): OffsetAndMetadata(*commit) for key, commit in commits.items()}

@@ -1,42 +1,51 @@
 """Reading and committing on kafka-python."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, starmap
 from operator import attrgetter
 
 import kafka
-from kafka import TopicPartition, errors
+from kafka import errors
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.structs import MemberState
 
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset, Fields, Group, Listener, Record
-from motamot.kafka.connection import ConnectionSettings
-from motamot.kafka.kafka_python.common import (
-    build,
-    consumer_overrides,
-    places_of,
-    trying_to,
+from motamot.kafka.broker import (
+    Accessors,
+    Commits,
+    CommittedOffset,
+    Group,
+    Headers,
+    Listener,
+    Offsets,
+    Position,
+    Record,
+    TopicPartition,
 )
+from motamot.kafka.connection import ConnectionSettings
+from motamot.kafka.kafka_python.common import build, native, overrides, trying_to
 
 _HEARTBEAT_LOG = logging.getLogger("kafka.coordinator.heartbeat")
 
 
 class _Relay(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, listener: Listener, assignor: CooperativeStickyAssignor) -> None:
-        self._listener, self._assignor = listener, assignor
+    def __init__(self) -> None:
+        self.listener: Listener | None = None
+        self.assignor = CooperativeStickyAssignor()
 
-    def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
-        self._listener.assigned([place.partition for place in assigned])
+    def on_partitions_assigned(self, assigned: Collection[kafka.TopicPartition]) -> None:
+        if self.listener is not None:
+            self.listener.assigned(list(starmap(TopicPartition, assigned)))
 
-    def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
-        self._listener.revoked([place.partition for place in revoked])
+    def on_partitions_revoked(self, revoked: Collection[kafka.TopicPartition]) -> None:
+        if self.listener is not None:
+            self.listener.revoked(list(starmap(TopicPartition, revoked)))
 
-    def on_partitions_lost(self, lost: Collection[TopicPartition]) -> None:
+    def on_partitions_lost(self, lost: Collection[kafka.TopicPartition]) -> None:
         # It would otherwise rejoin claiming partitions that others have since been given.
-        self._assignor.member_assignment = None
+        self.assignor.member_assignment = None
         self.on_partitions_revoked(lost)
 
 
@@ -53,20 +62,23 @@ class _Fencing(logging.Handler):
 
 
 class Consumer:
-    fields = Fields(*map(attrgetter, Fields._fields))
+    accessors = Accessors(*map(attrgetter, Accessors._fields))
 
-    def __init__(self, connection: ConnectionSettings, topic: str, group: Group | None) -> None:
-        self._topic = topic
-        self._assignor = CooperativeStickyAssignor()
+    def __init__(
+        self, connection: ConnectionSettings, topics: Sequence[str], group: Group | None
+    ) -> None:
+        self.topics = topics
+        self._reading = f"read topic '{','.join(topics)}'"
+        self._relay = _Relay()
+        self._unreadable: Position | None = None
         config: dict[str, object] = {
             "enable_auto_commit": False,
             "auto_offset_reset": "earliest",
             "isolation_level": "read_committed",
             "allow_auto_create_topics": False,
-            "partition_assignment_strategy": [self._assignor],
+            "partition_assignment_strategy": [self._relay.assignor],
             "metrics_enabled": False,
-            # Bounds how long a leader that missed an update can leave partitions unassigned.
-            "metadata_max_age_ms": 30_000,
+            "metadata_max_age_ms": tuning.METADATA_MS,
             # A busy partition is not fetched again until a fetch of the idle ones has returned.
             # More at a time makes up for that, and stays compressed until it is taken.
             "fetch_max_bytes": 2 * tuning.FETCH_BYTES,
@@ -80,61 +92,64 @@ class Consumer:
                 "heartbeat_interval_ms": tuning.heartbeat_ms(group),
             }
         with trying_to("start the consumer"):
-            config |= consumer_overrides(connection)
-            self._client = build(kafka.KafkaConsumer, connection, config)
+            self._client = build(kafka.KafkaConsumer, connection, config | overrides(connection)[0])
         self._fencing = _Fencing(group.instance_id if group else None)
         _HEARTBEAT_LOG.addHandler(self._fencing)
 
-    def subscribe(self, listener: Listener) -> None:
-        self._client.subscribe([self._topic], listener=_Relay(listener, self._assignor))
-        # A leader shares out the partitions that it knows of, which would at first be none.
-        with trying_to(f"look up topic '{self._topic}'"):
-            self._client.partitions_for_topic(self._topic)
+    def headers(self, records: Sequence[Record]) -> list[Headers | None]:
+        return list(map(attrgetter("headers"), records))
 
-    def assign(self, offsets: Mapping[int, int]) -> None:
-        self._client.assign([TopicPartition(self._topic, partition) for partition in offsets])
+    def subscribe(self, listener: Listener) -> None:
+        self._relay.listener = listener
+        self._client.subscribe(list(self.topics), listener=self._relay)
+        # A leader shares out the partitions that it knows of, which would at first be none.
+        for topic in self.topics:
+            with trying_to(f"look up topic '{topic}'"):
+                self._client.partitions_for_topic(topic)
+
+    def assign(self, offsets: Offsets) -> None:
+        self._client.assign(list(starmap(kafka.TopicPartition, offsets)))
         self.seek(offsets)
 
     def take(self, count: int, timeout: float) -> list[Record]:
-        with trying_to(f"read topic '{self._topic}'"):
+        with trying_to(self._reading):
             if self._fencing.happened:
                 raise errors.FencedInstanceIdError
+            if self._unreadable:
+                raise failures.Unreadable(self._unreadable)
             try:
                 return list(chain.from_iterable(self._client.poll(timeout * 1000, count).values()))
-            except errors.CorruptRecordError as error:
-                # Polling again would spin for ever on the same record.
-                raise failures.FatalBrokerError(
-                    f"kafka-python cannot read a record of '{self._topic}': it is damaged, or the "
-                    "name of a header is not UTF-8. --client librdkafka reads past such a name."
-                ) from error
+            except failures.Unreadable as error:
+                self._unreadable = error.position
+                raise
 
-    def passed(self, partitions: Collection[int]) -> dict[int, int]:
-        with trying_to(f"read topic '{self._topic}'"):
+    def passed(self, partitions: Collection[TopicPartition]) -> Offsets:
+        with trying_to(self._reading):
             found = {
-                partition: self._client.position(TopicPartition(self._topic, partition), 0)
-                for partition in partitions
+                key: self._client.position(kafka.TopicPartition(*key), 0) for key in partitions
             }
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
-    def seek(self, offsets: Mapping[int, int]) -> None:
+    def seek(self, offsets: Offsets) -> bool:
+        self._unreadable = None
         for partition, offset in offsets.items():
-            self._client.seek(TopicPartition(self._topic, partition), offset)
+            self._client.seek(kafka.TopicPartition(*partition), offset)
+        return True
 
-    def committed(self, partitions: Collection[int]) -> dict[int, CommittedOffset]:
-        marks = {}
+    def committed(self, partitions: Collection[TopicPartition]) -> Commits:
+        commits, timeout = {}, tuning.COMMIT_SECONDS * 1000
         with trying_to("read the group's offsets"):
-            for partition in partitions:
-                place = TopicPartition(self._topic, partition)
-                if found := self._client.committed(place, True, tuning.ADMIN_SECONDS * 1000):
-                    # confluent-kafka stores a note with the NUL that ends it in C.
-                    marks[partition] = CommittedOffset(
+            for key in partitions:
+                if found := self._client.committed(kafka.TopicPartition(*key), True, timeout):
+                    # confluent-kafka stores metadata with the NUL that ends it in C.
+                    commits[key] = CommittedOffset(
                         found.offset, (found.metadata or "").rstrip("\0")
                     )
-        return marks
+        return commits
 
-    def commit(self, marks: Mapping[int, CommittedOffset]) -> None:
+    def commit(self, commits: Commits) -> None:
         with trying_to("commit"):
-            self._client.commit(places_of(self._topic, marks))
+            self._client.commit(native(commits), tuning.COMMIT_SECONDS * 1000)
 
     def is_member(self) -> bool:
         return bool(self._client.group_metadata().state == MemberState.STABLE)
@@ -143,6 +158,7 @@ class Consumer:
         return self._client.group_metadata()
 
     def close(self) -> None:
+        self._relay.listener = None
         _HEARTBEAT_LOG.removeHandler(self._fencing)
         with suppress(errors.KafkaError):
-            self._client.close(autocommit=False, timeout_ms=2000)
+            self._client.close(autocommit=False, timeout_ms=tuning.CLOSE_SECONDS * 1000)

@@ -1,6 +1,6 @@
 """Writes and transactions on kafka-python."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import repeat
 from operator import attrgetter
@@ -9,17 +9,13 @@ from typing import Any
 import kafka
 from kafka import errors
 
+from motamot.errors import MotamotError
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset, Headers
+from motamot.kafka.broker import Commits, Headers
 from motamot.kafka.connection import ConnectionSettings
-from motamot.kafka.kafka_python.common import (
-    build,
-    places_of,
-    producer_overrides,
-    trying_to,
-)
+from motamot.kafka.failures import within
+from motamot.kafka.kafka_python.common import build, native, overrides, trying_to
 from motamot.kafka.partitioning import LONGEST_KEY, partitions_of
-from motamot.kafka.timeout import within
 
 _WORTH_AN_ARRAY = 16
 
@@ -51,7 +47,7 @@ class Producer:
                 "retry_backoff_ms": tuning.TRANSACTION_RETRY_MS,
             }
         with trying_to("start the producer"):
-            config |= producer_overrides(connection)
+            config |= overrides(connection)[1]
             self._client = build(kafka.KafkaProducer, connection, config)
             if transactional_id:
                 try:
@@ -59,8 +55,10 @@ class Producer:
                         raise failures.FatalBrokerError(
                             "transactions need Kafka 2.5 or later to be safe."
                         )
-                    self._client.init_transactions()
-                except (errors.KafkaError, failures.FatalBrokerError):
+                    within(
+                        tuning.WRITE_SECONDS, "start the producer", self._client.init_transactions
+                    )
+                except (errors.KafkaError, MotamotError):
                     self.close()
                     raise
 
@@ -103,19 +101,19 @@ class Producer:
             self._client.begin_transaction()
         self._in_transaction = True
 
-    def commit(self, topic: str, marks: Mapping[int, CommittedOffset], membership: object) -> None:
+    def commit(self, commits: Commits, membership: object) -> None:
         def commit() -> None:
-            self._client.send_offsets_to_transaction(places_of(topic, marks), membership)
+            self._client.send_offsets_to_transaction(native(commits), membership)
             self._client.commit_transaction()
 
         with trying_to("commit"):
-            within(tuning.ADMIN_SECONDS, "commit", commit)
+            within(tuning.COMMIT_SECONDS, "commit", commit)
         self._in_transaction = False
 
     def close(self) -> None:
         if self._in_transaction:
             with suppress(errors.KafkaError, failures.RetriableError):
-                within(tuning.ABORT_SECONDS, "abort", self._client.abort_transaction)
+                within(tuning.CLOSE_SECONDS, "abort", self._client.abort_transaction)
         # Closing begins with a flush, and would go no further if that timed out.
         self._client.flush = lambda _: None
         self._client.close(timeout=0)

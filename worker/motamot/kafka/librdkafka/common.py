@@ -9,10 +9,17 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from motamot.errors import MotamotError, SettingsError
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset
+from motamot.kafka.broker import Commits
 from motamot.kafka.connection import ConnectionSettings
+from motamot.kafka.oauth import token_source
 
 log = logging.getLogger("librdkafka")
+
+_PROTOCOL_CODES = {
+    KafkaError._ASSIGNMENT_LOST: failures.ILLEGAL_GENERATION,
+    KafkaError._UNKNOWN_PARTITION: failures.UNKNOWN_TOPIC,
+    KafkaError._UNKNOWN_TOPIC: failures.UNKNOWN_TOPIC,
+}
 
 
 def build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object]) -> Any:
@@ -42,7 +49,14 @@ def build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object
                 "https" if connection.tls_verify == "full" else "none"
             ),
         }
-    if connection.sasl_username:
+    if connection.sasl_token_url:
+        source = token_source(connection)
+        source.current()  # The client would only log the cause of a failure.
+        shared |= {
+            "sasl.mechanism": connection.sasl_mechanism,
+            "oauth_cb": lambda _: (*source.current(), connection.sasl_username, source.extensions),
+        }
+    elif connection.sasl_username:
         shared |= {
             "sasl.mechanism": connection.sasl_mechanism,
             "sasl.username": connection.sasl_username,
@@ -57,10 +71,7 @@ def build(kind: Any, connection: ConnectionSettings, config: Mapping[str, object
 
 
 def failure(doing: str, error: KafkaError) -> MotamotError:
-    lost = error.code() == KafkaError._ASSIGNMENT_LOST
-    return failures.failure(
-        doing, failures.ILLEGAL_GENERATION if lost else error.code(), error.str()
-    )
+    return failures.failure(doing, _PROTOCOL_CODES.get(error.code(), error.code()), error.str())
 
 
 @contextmanager
@@ -71,5 +82,5 @@ def trying_to(doing: str) -> Iterator[None]:
         raise failure(doing, error.args[0]) from None
 
 
-def places_of(topic: str, marks: Mapping[int, CommittedOffset]) -> list[TopicPartition]:
-    return [TopicPartition(topic, partition, *mark) for partition, mark in marks.items()]
+def native(commits: Commits) -> list[TopicPartition]:
+    return [TopicPartition(*partition, *commit) for partition, commit in commits.items()]

@@ -1,28 +1,30 @@
 """Reading and committing on librdkafka."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
 import confluent_kafka as rd
-from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Message
 
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset, Fields, Group, Headers, Listener
+from motamot.kafka.broker import (
+    Accessors,
+    Commits,
+    CommittedOffset,
+    Group,
+    Headers,
+    Listener,
+    Offsets,
+    Position,
+    TopicPartition,
+)
 from motamot.kafka.connection import ConnectionSettings
-from motamot.kafka.librdkafka.common import build, failure, places_of, trying_to
-from motamot.kafka.overrides import parse_overrides
+from motamot.kafka.librdkafka.common import build, failure, native, trying_to
 
 # Its annotations allow None for fields that every fetched record has.
 _MESSAGE: Any = Message
-
-
-def _headers(record: Any) -> Headers | None:
-    try:
-        headers: Headers | None = record.headers()
-    except SystemError:  # A name that is not UTF-8, which the protocol forbids.
-        return None
-    return headers
+_UNREADABLE = (KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG)
 
 
 def _timestamp(record: Message) -> int:
@@ -30,14 +32,23 @@ def _timestamp(record: Message) -> int:
 
 
 class Consumer:
-    fields = Fields(
-        _MESSAGE.key, _MESSAGE.value, _headers, _MESSAGE.partition, _MESSAGE.offset, _timestamp
+    accessors = Accessors(
+        _MESSAGE.key,
+        _MESSAGE.value,
+        _MESSAGE.topic,
+        _MESSAGE.partition,
+        _MESSAGE.offset,
+        _timestamp,
     )
 
-    def __init__(self, connection: ConnectionSettings, topic: str, group: Group | None) -> None:
-        self._topic, self._group = topic, group
+    def __init__(
+        self, connection: ConnectionSettings, topics: Sequence[str], group: Group | None
+    ) -> None:
+        self.topics, self._group = topics, group
         self._reading = False
-        self._passed: dict[int, int] = {}
+        self._listener: Listener | None = None
+        self._passed: Offsets = {}
+        self._unreadable: Position | None = None
         config: dict[str, object] = {
             # It insists on a group, but never joins this one or commits to it.
             "group.id": tuning.CLIENT_ID + ".reader",
@@ -46,6 +57,9 @@ class Consumer:
             "auto.offset.reset": "earliest",
             "isolation.level": "read_committed",
             "partition.assignment.strategy": "cooperative-sticky",
+            "topic.metadata.refresh.interval.ms": tuning.METADATA_MS,
+            # It would follow the interval, and a short outage would then empty the cache.
+            "metadata.max.age.ms": 900_000,
             "check.crcs": True,
             # The one way to learn of offsets that hold no record, such as transactions' markers.
             "enable.partition.eof": True,
@@ -62,46 +76,70 @@ class Consumer:
                 "session.timeout.ms": round(group.session_timeout * 1000),
                 "heartbeat.interval.ms": tuning.heartbeat_ms(group),
             }
-        config |= parse_overrides("--consumer-config", connection.consumer_config)
-        self._client = build(rd.Consumer, connection, config)
+        self._client = build(rd.Consumer, connection, config | connection.overrides()[0])
+
+    def headers(self, records: Sequence[Message]) -> list[Headers | None]:
+        headers: list[Headers | None] = []
+        remaining = map(_MESSAGE.headers, records)
+        while len(headers) < len(records):
+            try:
+                headers.extend(remaining)
+            except (SystemError, UnicodeError):
+                headers.append(None)  # A name is not UTF-8, which the protocol forbids.
+        return headers
 
     def subscribe(self, listener: Listener) -> None:
-        def assigned(_: object, places: list[TopicPartition]) -> None:
-            listener.assigned([place.partition for place in places])
+        def assigned(_: object, partitions: list[rd.TopicPartition]) -> None:
+            if self._listener is not None:
+                self._listener.assigned(list(map(_ours, partitions)))
 
-        def lost(_: object, places: list[TopicPartition]) -> None:
-            listener.revoked([place.partition for place in places])
+        def lost(_: object, partitions: list[rd.TopicPartition]) -> None:
+            if self._listener is not None:
+                self._listener.revoked(list(map(_ours, partitions)))
 
-        def revoked(_: object, places: list[TopicPartition]) -> None:
-            listener.revoking()
-            lost(_, places)
+        def revoked(_: object, partitions: list[rd.TopicPartition]) -> None:
+            if self._listener is not None:
+                self._listener.revoking()
+            lost(_, partitions)
 
-        self._reading = True
-        self._client.subscribe([self._topic], on_assign=assigned, on_revoke=revoked, on_lost=lost)
+        self._reading, self._listener = True, listener
+        self._client.subscribe(
+            list(self.topics), on_assign=assigned, on_revoke=revoked, on_lost=lost
+        )
 
-    def assign(self, offsets: Mapping[int, int]) -> None:
-        self._reading = True
-        self._passed.clear()
-        self._client.assign([TopicPartition(self._topic, *place) for place in offsets.items()])
+    def assign(self, offsets: Offsets) -> None:
+        self._reading, self._passed, self._unreadable = True, {}, None
+        self._client.assign([rd.TopicPartition(*key, offset) for key, offset in offsets.items()])
 
     def take(self, count: int, timeout: float) -> list[Message]:
-        with trying_to(f"read topic '{self._topic}'"):
+        if self._unreadable:
+            raise failures.Unreadable(self._unreadable)
+        try:
             # Given a timeout, `consume` would wait until it had the whole count.
             records: list[Message] = self._client.consume(count, 0)
             if not records and timeout:
                 records = self._client.consume(1, timeout)
                 if records and count > 1:
                     records += self._client.consume(count - 1, 0)
-        if any(map(_MESSAGE.error, records)):
-            return [record for record in records if not self._is_event(record)]
-        return records
+        except KafkaException as error:
+            raise failure("read", error.args[0]) from None
+        if not any(map(_MESSAGE.error, records)):
+            return records
+        kept = []
+        for record in records:
+            if record.error() is None:
+                kept.append(record)
+            elif not self._read_past(record):
+                break
+        return kept
 
-    def _is_event(self, record: Any) -> bool:
-        error = record.error()
-        if error is None:
-            return False
+    def _read_past(self, event: Any) -> bool:
+        error, topic = event.error(), event.topic()
         if error.code() == KafkaError._PARTITION_EOF:
-            self._passed[record.partition()] = record.offset()
+            self._passed[TopicPartition(topic, event.partition())] = event.offset()
+        elif error.code() in _UNREADABLE and event.offset() is not None:
+            self._unreadable = Position(topic, event.partition(), event.offset())
+            return False
         elif error.fatal() or error.code() == KafkaError._FATAL:
             fenced = "fenced" in error.str().lower()
             code = KafkaError.FENCED_INSTANCE_ID if fenced else None
@@ -109,42 +147,41 @@ class Consumer:
                 str(failures.failure("stay in the group", code, error.str()))
             )
         elif self._group or error.code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
-            raise failure(f"read topic '{self._topic}'", error)
+            raise failure(f"read topic '{topic or ','.join(self.topics)}'", error)
         return True
 
-    def passed(self, partitions: Collection[int]) -> dict[int, int]:
+    def passed(self, partitions: Collection[TopicPartition]) -> Offsets:
         return {key: self._passed[key] for key in partitions if key in self._passed}
 
-    def seek(self, offsets: Mapping[int, int]) -> None:
-        self._passed.clear()
-        for place in offsets.items():
+    def seek(self, offsets: Offsets) -> bool:
+        self._passed, self._unreadable, all_sought = {}, None, True
+        for partition, offset in offsets.items():
             try:
-                self._client.seek(TopicPartition(self._topic, *place))
+                self._client.seek(rd.TopicPartition(*partition, offset))
             except KafkaException as error:
-                # One that it has not begun to fetch will begin at the committed offset.
                 if error.args[0].code() != KafkaError._STATE:
-                    raise failure(f"rewind topic '{self._topic}'", error.args[0]) from None
+                    raise failure(f"rewind {partition}", error.args[0]) from None
+                all_sought = False
+        return all_sought
 
-    def committed(self, partitions: Collection[int]) -> dict[int, CommittedOffset]:
+    def committed(self, partitions: Collection[TopicPartition]) -> Commits:
         if not partitions:
             return {}
-        wanted = [TopicPartition(self._topic, partition) for partition in partitions]
-        timeout = tuning.ADMIN_SECONDS if self._reading else 2
+        wanted = [rd.TopicPartition(*partition) for partition in partitions]
+        timeout = tuning.COMMIT_SECONDS if self._reading else 2
         try:
-            places = _checked(self._client.committed(wanted, timeout))
+            found = _checked(self._client.committed(wanted, timeout))
         except KafkaException as error:
             if not self._reading:
                 self.take(1, 0)  # A forbidden group only times out here; polling gives the cause.
             raise failure("read the group's offsets", error.args[0]) from None
         return {
-            p.partition: CommittedOffset(p.offset, p.metadata or "")
-            for p in places
-            if p.offset >= 0
+            _ours(p): CommittedOffset(p.offset, p.metadata or "") for p in found if p.offset >= 0
         }
 
-    def commit(self, marks: Mapping[int, CommittedOffset]) -> None:
+    def commit(self, commits: Commits) -> None:
         with trying_to("commit"):
-            _checked(self._client.commit(offsets=places_of(self._topic, marks), asynchronous=False))
+            _checked(self._client.commit(offsets=native(commits), asynchronous=False))
 
     def is_member(self) -> bool:
         return bool(self._client.memberid())
@@ -153,12 +190,17 @@ class Consumer:
         return self._client.consumer_group_metadata()
 
     def close(self) -> None:
+        self._listener = None
         with suppress(KafkaException):
             self._client.close()
 
 
-def _checked(places: list[TopicPartition]) -> list[TopicPartition]:
-    for place in places:
-        if place.error:
-            raise KafkaException(place.error)
-    return places
+def _ours(partition: rd.TopicPartition) -> TopicPartition:
+    return TopicPartition(partition.topic, partition.partition)
+
+
+def _checked(partitions: list[rd.TopicPartition]) -> list[rd.TopicPartition]:
+    for partition in partitions:
+        if partition.error:
+            raise KafkaException(partition.error)
+    return partitions

@@ -1,7 +1,7 @@
 """Writes and transactions on librdkafka."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import repeat
 
@@ -9,11 +9,10 @@ import confluent_kafka as rd
 from confluent_kafka import KafkaError, KafkaException
 
 from motamot.kafka import failures, tuning
-from motamot.kafka.broker import CommittedOffset, Headers
+from motamot.kafka.broker import Commits, Headers
 from motamot.kafka.connection import ConnectionSettings
-from motamot.kafka.librdkafka.common import build, failure, places_of, trying_to
-from motamot.kafka.overrides import parse_overrides
-from motamot.kafka.timeout import within
+from motamot.kafka.failures import within
+from motamot.kafka.librdkafka.common import build, failure, native, trying_to
 
 
 @contextmanager
@@ -61,11 +60,11 @@ class Producer:
             }
         else:
             config["message.timeout.ms"] = tuning.WRITE_SECONDS * 1000
-        config |= parse_overrides("--producer-config", connection.producer_config)
+        config |= connection.overrides()[1]
         self._client = build(rd.Producer, connection, config)
         with trying_to("start the producer"):
             if transactional_id:
-                client, seconds = self._client, tuning.ADMIN_SECONDS
+                client, seconds = self._client, tuning.COMMIT_SECONDS
                 within(seconds + 1, "start the producer", lambda: client.init_transactions(seconds))
 
     def store(
@@ -106,15 +105,15 @@ class Producer:
             self._client.begin_transaction()
         self._in_transaction = True
 
-    def commit(self, topic: str, marks: Mapping[int, CommittedOffset], membership: object) -> None:
+    def commit(self, commits: Commits, membership: object) -> None:
         client = self._client
 
         def commit() -> None:
-            client.send_offsets_to_transaction(places_of(topic, marks), membership)
+            client.send_offsets_to_transaction(native(commits), membership)
             client.commit_transaction()
 
         with trying_to("commit"), _unwrapped():
-            within(tuning.ADMIN_SECONDS, "commit", commit)
+            within(tuning.COMMIT_SECONDS, "commit", commit)
         self._in_transaction = False
 
     def close(self) -> None:
@@ -123,5 +122,5 @@ class Producer:
             client.purge()
             client.poll(0)
             if self._in_transaction:
-                seconds = tuning.ABORT_SECONDS
+                seconds = tuning.CLOSE_SECONDS
                 within(seconds, "abort", lambda: client.abort_transaction(seconds))

@@ -26,18 +26,33 @@ def test_readyz_needs_the_model_and_the_broker_but_no_partition(monitor, classif
     monitor.set_model(classifier)
     assert get(f"{monitor.url}/readyz") == (503, "the broker does not answer\n")
     monitor.set_broker_ready(True)
-    monitor.set_lag({})
     assert get(f"{monitor.url}/readyz") == (200, "ok\n")
     monitor.set_broker_ready(False)
     assert get(f"{monitor.url}/readyz")[0] == 503
     assert get(f"{monitor.url}/healthz")[0] == 200
 
 
-def test_a_misspelt_probe_does_not_pass(monitor):
+def test_readyz_fails_on_a_broker_that_is_silent_or_on_another_fault(
+    monitor, classifier, monkeypatch
+):
+    now = 0.0
+    monkeypatch.setattr("motamot.monitoring.monitor.monotonic", lambda: now)
+    monitor.set_model(classifier)
+    monitor.set_broker_ready(True)
+    monitor.asking_broker()
+    assert get(f"{monitor.url}/readyz")[0] == 200
+    now = 6.0
+    assert get(f"{monitor.url}/readyz") == (503, "the broker does not answer\n")
+    monitor.set_broker_ready(True)
+    monitor.fault = "a cause"
+    assert get(f"{monitor.url}/readyz") == (503, "a cause\n")
+
+
+def test_a_misspelt_check_does_not_pass(monitor):
     assert get(f"{monitor.url}/health") == (404, "Try /metrics, /healthz or /readyz.\n")
 
 
-def test_a_silent_client_holds_up_no_probe(monitor):
+def test_a_silent_client_holds_up_no_check(monitor):
     with socket.create_connection(("127.0.0.1", urlsplit(monitor.url).port)):
         assert get(f"{monitor.url}/healthz")[0] == 200
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from itertools import cycle, islice
 
 from tests.chaos.audit import audit_line
-from tests.chaos.crew import FEED_SECONDS, Crew
+from tests.chaos.fleet import FEED_SECONDS, Fleet
 from tests.kafka.broker import Cluster
 from tests.kafka.topics import Topics
 from tests.kafka.waiting import wait_for
@@ -26,47 +26,47 @@ QUICK_FAILOVER = {"broker.session.timeout.ms": 5000, "broker.heartbeat.interval.
 def schedule(count, seed):
     faults = list(islice(cycle(ROUND), count))
     random.Random(seed).shuffle(faults)
-    # Taking these in turn keeps a crew at three or four workers.
+    # Taking these in turn keeps a fleet at three or four workers.
     scaling = cycle(WORKER_FAULTS[2:])
     return [next(scaling) if fault in WORKER_FAULTS[2:] else fault for fault in faults]
 
 
-def storm(kinds, *, posts, faults, seed, folder, saboteur=None, say=print):
+def run_faults(kinds, *, posts, faults, seed, folder, saboteur=None, say=print):
     """The audit's findings for each (client, delivery). Each has its own topics and `posts`."""
     chance = random.Random(seed)
     with ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(2 * len(kinds)))
         cluster = stack.enter_context(Cluster(3, settings=QUICK_FAILOVER))
-        crews = []
+        fleets = []
         for client, delivery in kinds:
             topics = stack.enter_context(closing(Topics(cluster.servers)))
             line = stack.enter_context(Line(topics, client, folder))
-            crews.append(Crew(line, delivery, seed, saboteur))
-        for crew in crews:
-            wait_for(lambda c=crew: all(w.owned() for w in c.workers.values()), "workers", 400)
+            fleets.append(Fleet(line, delivery, seed, saboteur))
+        for fleet in fleets:
+            wait_for(lambda c=fleet: all(w.owned() for w in c.workers.values()), "workers", 400)
 
         for step, fault in enumerate(schedule(faults, seed)):
             say(f"{step + 1:>3} of {faults}: {fault.replace('_', ' ')}")
-            feeds = [pool.submit(crew.feed, posts * (step + 1) // faults) for crew in crews]
+            feeds = [pool.submit(fleet.feed, posts * (step + 1) // faults) for fleet in fleets]
             time.sleep(chance.uniform(0.3, 0.9) * FEED_SECONDS)
             if fault in WORKER_FAULTS:
-                list(pool.map(lambda crew, fault=fault: getattr(crew, fault)(), crews))
+                list(pool.map(lambda fleet, fault=fault: getattr(fleet, fault)(), fleets))
             else:
-                _fail_brokers(cluster, fault, chance, crews)
-            for crew, feed in zip(crews, feeds, strict=True):
+                _fail_brokers(cluster, fault, chance, fleets)
+            for fleet, feed in zip(fleets, feeds, strict=True):
                 feed.result()
                 # Only up to the step before, so that one fault can land in another's recovery.
-                crew.wait_until_committed(posts * step // faults)
+                fleet.wait_until_committed(posts * step // faults)
 
-        for crew in crews:
-            crew.wait_until_committed(posts)
-            for worker in crew.workers.values():
+        for fleet in fleets:
+            fleet.wait_until_committed(posts)
+            for worker in fleet.workers.values():
                 worker.stop()
         say("Auditing")
-        return {kind: _audit(crew.line) for kind, crew in zip(kinds, crews, strict=True)}
+        return {kind: _audit(fleet) for kind, fleet in zip(kinds, fleets, strict=True)}
 
 
-def _fail_brokers(cluster, fault, chance, crews):
+def _fail_brokers(cluster, fault, chance, fleets):
     if fault == "restart_brokers":
         cluster.kill()
     else:
@@ -82,12 +82,13 @@ def _fail_brokers(cluster, fault, chance, crews):
 
     # Kafka's own promise holds only while a majority has every record.
     wait_for(in_sync, "the replicas to catch up", 400)
-    for crew in crews:
-        crew.line.topics.reconnect()
+    for fleet in fleets:
+        fleet.line.topics.reconnect()
 
 
-def _audit(line):
+def _audit(fleet):
+    line = fleet.line
     # A killed worker's transaction hides all that follows it, until the broker aborts it.
-    for topic in (line.output, line.dead):
+    for topic in (line.output, line.dead, fleet.routed):
         wait_for(lambda t=topic: line.topics.is_settled(t), "open transactions to end", 400)
-    return audit_line(line)
+    return audit_line(line, fleet.inputs, fleet.routed)

@@ -14,6 +14,8 @@ from motamot.files.output import open_destination, output_suffix
 from motamot.files.source import STDIN
 from motamot.files.writers import TABLE_WRITERS
 from motamot.kafka.connection import ConnectionSettings
+from motamot.monitoring.logs import configure_logs
+from motamot.monitoring.settings import MonitorSettings
 from motamot.printable import printable
 from motamot.reports.page import SUFFIXES
 from motamot.reports.sentiment.page import report_page
@@ -61,6 +63,7 @@ def command(
         raise SettingsError("give files or --topic, not both.")
     if topic:
         check_name("--topic", topic)
+        configure_logs(MonitorSettings(log_format="text"), secrets=connection.secrets())
         batches = from_topic(connection, topic, settings.bounds[0])
     elif files or not sys.stdin.isatty():
         files = files or (STDIN,)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from motamot.files.results import read_results
 from motamot.kafka.broker import EARLIEST
 from motamot.kafka.connection import ConnectionSettings
+from motamot.kafka.reader import read_range
 from motamot.records.results import Result, decode_result
 
 # A time with no zone, or a clock that is wrong, can put a post after its own result.
@@ -29,8 +30,6 @@ def from_topic(
     connection: ConnectionSettings, topic: str, since: int | None
 ) -> Iterator[ResultBatch]:
     """Up to the topic's present end, since a post may be labelled any time after it was written."""
-    from motamot.kafka.reader import read_range
-
     start = max(since - EARLY_SECONDS, 0) * 1000 if since else EARLIEST
     for batch in read_range(connection, topic, start):
         results = list(map(decode_result, batch.values))

@@ -53,7 +53,7 @@ services:
     entrypoint: [sh, -ec]
     command:
       - |
-        for topic in tweets.raw tweets.labelled tweets.dead; do
+        for topic in tweets.raw tweets.labelled tweets.dead tweets.complaints; do
           /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092 \
             --create --if-not-exists --partitions 6 --topic "$$topic"
         done
@@ -63,9 +63,9 @@ services:
     <<: *motamot
     environment:
       MOTAMOT_BOOTSTRAP_SERVERS: kafka:19092
-      MOTAMOT_CLIENT: librdkafka
       MOTAMOT_SUBJECTS: /examples/subjects.toml
       MOTAMOT_KEEP: text
+      MOTAMOT_ROUTE: tweets.complaints:complaint
     deploy:
       replicas: 2
     # Longer than the worker's own --shutdown-grace.
@@ -75,7 +75,7 @@ services:
         - CMD
         - python
         - -c
-        - from urllib.request import urlopen; [urlopen(f"http://127.0.0.1:9108/{probe}") for probe in ("healthz", "readyz")]
+        - from urllib.request import urlopen; [urlopen(f"http://127.0.0.1:9108/{check}") for check in ("healthz", "readyz")]
       interval: 10s
       timeout: 5s
       start_period: 30s

@@ -13,11 +13,11 @@ configMapGenerator:
     literals:
       # In full, since KEDA connects from its own namespace.
       - MOTAMOT_BOOTSTRAP_SERVERS=kafka.kafka.svc.cluster.local:9092
+      # One, or several with commas between them.
       - MOTAMOT_INPUT_TOPIC=tweets.raw
       - MOTAMOT_OUTPUT_TOPIC=tweets.labelled
       - MOTAMOT_DEAD_LETTER_TOPIC=tweets.dead
       - MOTAMOT_GROUP_ID=motamot
-      - MOTAMOT_CLIENT=librdkafka
       - MOTAMOT_METRICS_HOST=0.0.0.0
 
 resources:
@@ -31,6 +31,7 @@ resources:
   - scaled-object.yaml
 
 components:
+# - accurate
 # - own-model
 # - sasl
 # - subjects

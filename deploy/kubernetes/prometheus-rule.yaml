@@ -35,7 +35,7 @@ spec:
               or motamot_broker_ready == 0
               or (
                 min_over_time(motamot_partition_lag_records[3m]) > 10
-                and ignoring (partition) increase(motamot_records_total[3m]) == 0
+                and ignoring (topic, partition) increase(motamot_records_total[3m]) == 0
               )
             )
           for: 2m
@@ -45,20 +45,26 @@ spec:
             summary: "{{ $labels.instance }} is running, but labels nothing."
             runbook: docs/runbook.md#motamotstalled
 
-        - record: job:motamot_lag_records:sum
+        - record: job_topic:motamot_lag_records:sum
           # While a partition moves, the last scrapes of its old and new owners both hold it.
           expr: |
-            sum by (namespace, job) (
-              max by (namespace, job, partition) (motamot_partition_lag_records)
+            sum by (namespace, job, topic) (
+              max by (namespace, job, topic, partition) (motamot_partition_lag_records)
             )
 
+        - record: job:motamot_lag_records:sum
+          expr: sum without (topic) (job_topic:motamot_lag_records:sum)
+
         - alert: MotamotLagGrowing
-          expr: job:motamot_lag_records:sum > 10000 and deriv(job:motamot_lag_records:sum[10m]) > 0
+          # By topic, since one backlog that is clearing would hide another that is growing.
+          expr: |
+            job_topic:motamot_lag_records:sum > 10000
+            and deriv(job_topic:motamot_lag_records:sum[10m]) > 0
           for: 10m
           labels:
             severity: warning
           annotations:
-            summary: The workers are {{ $value | humanize }} records behind, and losing ground.
+            summary: The workers are {{ $value | humanize }} records behind on {{ $labels.topic }}, and losing ground.
             runbook: docs/runbook.md#motamotlaggrowing
 
         - alert: MotamotDeadLetters
@@ -85,6 +91,19 @@ spec:
             summary: Kafka deleted records before they were labelled.
             runbook: docs/runbook.md#motamotskippedoffsets
 
+        - alert: MotamotTopicRecreated
+          # As above, a worker may find this before its first scrape.
+          expr: |
+            group by (namespace, job) (
+              increase(motamot_recreated_topics_total[1h]) > 0
+              or (motamot_recreated_topics_total > 0 unless motamot_recreated_topics_total offset 1h)
+            )
+          labels:
+            severity: warning
+          annotations:
+            summary: An input topic was deleted and created again. Whatever was unread in it is lost.
+            runbook: docs/runbook.md#motamottopicrecreated
+
         - alert: MotamotSwapRefused
           expr: count by (namespace, job) (motamot_model_refused == 1)
           for: 2m
@@ -93,6 +112,15 @@ spec:
           annotations:
             summary: "{{ $value }} of the workers refused a new bundle, and would fail to restart."
             runbook: docs/runbook.md#motamotswaprefused
+
+        - alert: MotamotSubjectsRefused
+          expr: count by (namespace, job) (motamot_subjects_refused == 1)
+          for: 2m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $value }} of the workers refused a new subjects file, and would fail to restart."
+            runbook: docs/runbook.md#motamotsubjectsrefused
 
         - alert: MotamotMixedModels
           expr: |
@@ -125,3 +153,57 @@ spec:
           annotations:
             summary: '{{ $labels.signal }} is {{ $value | printf "%.2f" }} away from the model''s reference.'
             runbook: docs/runbook.md#motamotdrift
+
+        - record: job_subject_kind:motamot_posts:increase15m
+          expr: |
+            sum by (namespace, job, subject) (
+              increase(motamot_subject_posts_total{label="negative"}[15m])
+            )
+          labels:
+            kind: negative
+
+        - record: job_subject_kind:motamot_posts:increase15m
+          expr: sum by (namespace, job, subject) (increase(motamot_subject_complaints_total[15m]))
+          labels:
+            kind: complaints
+
+        - record: job:motamot_other_posts:increase15m
+          expr: sum by (namespace, job) (increase(motamot_posts_total{label!="negative"}[15m]))
+
+        - record: job_subject_kind:motamot_spike_threshold:posts
+          # Three times the subject's mean of the last three hours, and 20 at least.
+          # A morning rush, or a backlog being cleared, brings more of every kind of post. So the
+          # threshold grows as the stream's other posts do. It needs an hour of history.
+          expr: |
+            clamp_min(
+              3 * (avg_over_time(job_subject_kind:motamot_posts:increase15m[3h] offset 15m) + 1)
+              * on (namespace, job) group_left () clamp_min(
+                (job:motamot_other_posts:increase15m + 1)
+                / (avg_over_time(job:motamot_other_posts:increase15m[3h] offset 15m) + 1),
+                1
+              ),
+              20
+            )
+            and count_over_time(job_subject_kind:motamot_posts:increase15m[2h] offset 1h)
+
+        - alert: MotamotSubjectSpike
+          expr: |
+            job_subject_kind:motamot_posts:increase15m{kind="negative"}
+            >= job_subject_kind:motamot_spike_threshold:posts
+          for: 2m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $value | printf "%.0f" }} negative posts about {{ $labels.subject }} in 15 minutes, far above its recent level.'
+            runbook: docs/runbook.md#motamotsubjectspike
+
+        - alert: MotamotComplaintSpike
+          expr: |
+            job_subject_kind:motamot_posts:increase15m{kind="complaints"}
+            >= job_subject_kind:motamot_spike_threshold:posts
+          for: 2m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $value | printf "%.0f" }} complaints about {{ $labels.subject }} in 15 minutes, far above its recent level.'
+            runbook: docs/runbook.md#motamotcomplaintspike

@@ -22,7 +22,7 @@ spec:
         # Read from the worker's own variables, so that the two cannot disagree.
         bootstrapServersFromEnv: MOTAMOT_BOOTSTRAP_SERVERS
         consumerGroupFromEnv: MOTAMOT_GROUP_ID
-        topicFromEnv: MOTAMOT_INPUT_TOPIC
+        # No topic: KEDA then adds up the lag of every topic that the group reads.
         # Records of lag for each worker.
         lagThreshold: "50000"
         # As the worker does, so that a new group's backlog counts as lag.

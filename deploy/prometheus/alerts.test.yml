@@ -57,15 +57,15 @@ tests:
         values: 0x5 60+60x10
       - series: 'motamot_broker_ready{job="motamot", instance="cut-off"}'
         values: 1x5 0x10
-      - series: 'motamot_partition_lag_records{job="motamot", instance="spinning", partition="0"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="spinning", topic="tweets", partition="0"}'
         values: 500x15
       - series: 'motamot_records_total{job="motamot", instance="spinning"}'
         values: 0+100x5 500x10
-      - series: 'motamot_partition_lag_records{job="motamot", instance="busy", partition="1"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="busy", topic="tweets", partition="1"}'
         values: 500x15
       - series: 'motamot_records_total{job="motamot", instance="busy"}'
         values: 0+100x15
-      - series: 'motamot_partition_lag_records{job="motamot", instance="idle", partition="2"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="idle", topic="tweets", partition="2"}'
         values: 0x15
       - series: 'motamot_records_total{job="motamot", instance="idle"}'
         values: 7x15
@@ -91,29 +91,31 @@ tests:
               summary: spinning is running, but labels nothing.
               runbook: docs/runbook.md#motamotstalled
 
-  - name: lag grows, and a partition that two workers report counts once
+  - name: lag grows on one topic while it clears on another, and a moving partition counts once
     interval: 1m
     input_series:
-      - series: 'motamot_partition_lag_records{job="motamot", instance="a", partition="0"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="a", topic="tweets", partition="0"}'
         values: 0+2000x30
-      - series: 'motamot_partition_lag_records{job="motamot", instance="b", partition="0"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="b", topic="tweets", partition="0"}'
         values: 0+2000x30
-      - series: 'motamot_partition_lag_records{job="motamot", instance="b", partition="1"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="b", topic="tweets", partition="1"}'
         values: 0+1000x30
+      - series: 'motamot_partition_lag_records{job="motamot", instance="b", topic="reviews", partition="0"}'
+        values: 900000-10000x30
     alert_rule_test:
       - {eval_time: 10m, alertname: MotamotLagGrowing, exp_alerts: []}
       - eval_time: 20m
         alertname: MotamotLagGrowing
         exp_alerts:
-          - exp_labels: {severity: warning, job: motamot}
+          - exp_labels: {severity: warning, job: motamot, topic: tweets}
             exp_annotations:
-              summary: The workers are 60k records behind, and losing ground.
+              summary: The workers are 60k records behind on tweets, and losing ground.
               runbook: docs/runbook.md#motamotlaggrowing
 
   - name: a backlog that is shrinking is left alone
     interval: 1m
     input_series:
-      - series: 'motamot_partition_lag_records{job="motamot", instance="a", partition="0"}'
+      - series: 'motamot_partition_lag_records{job="motamot", instance="a", topic="tweets", partition="0"}'
         values: 900000-10000x30
     alert_rule_test:
       - {eval_time: 25m, alertname: MotamotLagGrowing, exp_alerts: []}
@@ -123,9 +125,9 @@ tests:
     input_series:
       - series: 'motamot_records_total{job="motamot", instance="a"}'
         values: 0+1000x40
-      - series: 'motamot_dead_letters_total{job="motamot", instance="a", reason="invalid_json"}'
+      - series: 'motamot_dead_letters_total{job="motamot", instance="a", topic="tweets", reason="invalid_json"}'
         values: 0+5x19 145+50x20
-      - series: 'motamot_dead_letters_total{job="motamot", instance="a", reason="bad_id"}'
+      - series: 'motamot_dead_letters_total{job="motamot", instance="a", topic="tweets", reason="bad_id"}'
         values: 0x40
     alert_rule_test:
       - {eval_time: 19m, alertname: MotamotDeadLetters, exp_alerts: []}
@@ -263,3 +265,93 @@ tests:
         values: 0x90
     alert_rule_test:
       - {eval_time: 80m, alertname: MotamotDrift, exp_alerts: []}
+
+  - name: an input topic is created again
+    interval: 1m
+    input_series:
+      - series: 'motamot_recreated_topics_total{job="motamot", instance="a"}'
+        values: 0x70 1x80
+    alert_rule_test:
+      - {eval_time: 70m, alertname: MotamotTopicRecreated, exp_alerts: []}
+      - eval_time: 72m
+        alertname: MotamotTopicRecreated
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: An input topic was deleted and created again. Whatever was unread in it is lost.
+              runbook: docs/runbook.md#motamottopicrecreated
+      - {eval_time: 140m, alertname: MotamotTopicRecreated, exp_alerts: []}
+
+  - name: a refused subjects file stays in place, and is then mended
+    interval: 1m
+    input_series:
+      - series: 'motamot_subjects_refused{job="motamot", instance="a"}'
+        values: 0x4 1x6 0x5
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: MotamotSubjectsRefused
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot}
+            exp_annotations:
+              summary: 1 of the workers refused a new subjects file, and would fail to restart.
+              runbook: docs/runbook.md#motamotsubjectsrefused
+      - {eval_time: 16m, alertname: MotamotSubjectsRefused, exp_alerts: []}
+
+  - name: one subject surges for half an hour; a busy one, a quiet one and a new one do not
+    interval: 1m
+    input_series:
+      - series: 'motamot_posts_total{job="motamot", instance="a", label="positive"}'
+        values: 0+100x270
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="surging", label="negative"}'
+        values: 0+1x180 190+10x29 481+1x59
+      - series: 'motamot_subject_posts_total{job="motamot", instance="b", subject="surging", label="negative"}'
+        values: 0+1x180 190+10x29 481+1x59
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="busy", label="negative"}'
+        values: 0+50x180 9100+100x89
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="quiet", label="negative"}'
+        values: 0x180 1+1x89
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="new", label="negative"}'
+        values: _x175 0+30x95
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="praised", label="positive"}'
+        values: 0x180 50+50x89
+    alert_rule_test:
+      - {eval_time: 180m, alertname: MotamotSubjectSpike, exp_alerts: []}
+      - eval_time: 200m
+        alertname: MotamotSubjectSpike
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot, subject: surging, kind: negative}
+            exp_annotations:
+              summary: 300 negative posts about surging in 15 minutes, far above its recent level.
+              runbook: docs/runbook.md#motamotsubjectspike
+      - {eval_time: 200m, alertname: MotamotComplaintSpike, exp_alerts: []}
+      - {eval_time: 230m, alertname: MotamotSubjectSpike, exp_alerts: []}
+      - {eval_time: 260m, alertname: MotamotSubjectSpike, exp_alerts: []}
+
+  - name: complaints about a silent subject pass the floor
+    interval: 1m
+    input_series:
+      - series: 'motamot_posts_total{job="motamot", instance="a", label="positive"}'
+        values: 0x120
+      - series: 'motamot_subject_complaints_total{job="motamot", instance="a", subject="নগদ"}'
+        values: 0x90 2+2x29
+    alert_rule_test:
+      - {eval_time: 99m, alertname: MotamotComplaintSpike, exp_alerts: []}
+      - eval_time: 106m
+        alertname: MotamotComplaintSpike
+        exp_alerts:
+          - exp_labels: {severity: warning, job: motamot, subject: নগদ, kind: complaints}
+            exp_annotations:
+              summary: 30 complaints about নগদ in 15 minutes, far above its recent level.
+              runbook: docs/runbook.md#motamotcomplaintspike
+
+  - name: an hour's backlog, cleared at once after a restart, is no spike
+    interval: 1m
+    input_series:
+      - series: 'motamot_posts_total{job="motamot", instance="a", label="positive"}'
+        values: 0+100x120 stale _x59 0 6100+100x30
+      - series: 'motamot_subject_posts_total{job="motamot", instance="a", subject="busy", label="negative"}'
+        values: 0+10x120 stale _x59 0 610+10x30
+    alert_rule_test:
+      - {eval_time: 185m, alertname: MotamotSubjectSpike, exp_alerts: []}
+      - {eval_time: 190m, alertname: MotamotSubjectSpike, exp_alerts: []}
+      - {eval_time: 195m, alertname: MotamotSubjectSpike, exp_alerts: []}

@@ -26,11 +26,16 @@ class Image:
         self.root = root
         self.variables = {}
         self.last = {}
+        arguments = {}
         for name, argument in instructions():
             self.last[name] = argument
             if name == "RUN":
                 python = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-                output("sh", "-ec", self._moved(argument), cwd=self._workdir(), **python)
+                output(
+                    "sh", "-ec", self._moved(argument), cwd=self._workdir(), **python, **arguments
+                )
+            elif name == "ARG":
+                arguments.update([argument.split("=")])
             elif name == "COPY" and not argument.startswith("--from"):
                 self._copy(*argument.split())
             elif name == "ENV":

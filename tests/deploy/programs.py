@@ -13,7 +13,7 @@ DEPLOY = ROOT / "deploy"
 
 def find(name):
     """Skips the test if the program is absent."""
-    return shutil.which(name) or pytest.skip(f"{name} is not on PATH: see docs/deployment.md")
+    return shutil.which(name) or pytest.skip(f"{name} is not on PATH: run `source .ci/tools`")
 
 
 def output(*command, cwd=ROOT, stdin=None, **variables):

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import kubernetes_validate
@@ -83,8 +84,8 @@ def test_the_pod_is_locked_down_and_no_secret_is_written_out(full):
 def test_kubernetes_waits_longer_than_the_worker_does(full):
     settings, liveness = StreamSettings(), full.container["livenessProbe"]
     assert full.pod["terminationGracePeriodSeconds"] > settings.shutdown_grace
-    patience = liveness["periodSeconds"] * (liveness["failureThreshold"] - 1)
-    assert MonitorSettings().stall_timeout + patience > settings.retry_deadline
+    wait = liveness["periodSeconds"] * (liveness["failureThreshold"] - 1)
+    assert MonitorSettings().stall_timeout + wait > settings.retry_deadline
 
 
 def test_the_other_objects_point_at_the_workers(full):
@@ -101,7 +102,19 @@ def test_keda_follows_the_workers_own_group_up_to_the_partition_count(full):
     metadata, variables = trigger["metadata"], full.variables({"username": "worker"})
     assert {value for key, value in metadata.items() if key.endswith("FromEnv")} < variables.keys()
     assert (metadata["offsetResetPolicy"], metadata["allowIdleConsumers"]) == ("earliest", "false")
+    assert not metadata.keys() & {"topic", "topicFromEnv"}, "KEDA takes no list of topics"
     assert "replicas" not in full.specs["Deployment"]
+
+
+def test_the_accurate_model_is_served_from_where_the_image_puts_it(compose, tmp_path):
+    manifests = Manifests(tmp_path, ["accurate"])
+    worker = compose("deploy/compose.accurate.yml")["worker"]
+    (folder,) = re.findall(r'download "\$MODEL" --out (\S+)', (DEPLOY / "Dockerfile").read_text())
+    assert (
+        manifests.variables()["MOTAMOT_MODEL"] == worker["environment"]["MOTAMOT_MODEL"] == folder
+    )
+    assert worker["build"]["args"] == {"MODEL": "accurate"}
+    assert manifests.container["resources"]["requests"]["memory"] == "1Gi"
 
 
 def test_every_variable_is_one_that_the_worker_reads(full, compose):

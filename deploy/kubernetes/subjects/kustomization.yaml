@@ -1,4 +1,4 @@
-# Follows the subjects in the ConfigMap motamot-subjects. Workers read it as they start.
+# Follows the subjects in the ConfigMap motamot-subjects. Workers reload it when it changes.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -92,7 +92,7 @@ def command(
         ):
             for posts in chunk.posts.slices(classifier.batch_limit or _BATCH_POSTS):
                 results = predict(classifier, subjects, posts).results
-                wanted = condition and condition.select(results)
+                wanted = condition.select(results) if condition else None
                 writer.write(chunk, posts, results, wanted)
                 matched += len(wanted or ())
                 bar.advance(chunk, len(results))

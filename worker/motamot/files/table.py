@@ -71,7 +71,9 @@ def read_cells(cells: Cells, keeper: Keeper | None, with_objects: bool) -> Outco
     layout, outcomes = cells.layout, Outcomes.blank(cells.size)
     outcomes.others.update(cells.faults)
     for shape, names in zip(PRIVATE, private_columns(layout.names), strict=True):
-        for row in Group([cells.objects(names)]).fitting(shape.when) if names else ():
+        for row in (
+            Group([cells.objects(names)], keys=tuple(names)).fitting(shape.when) if names else ()
+        ):
             outcomes.others[row] = shape.reason
     outcomes.texts = _texts(cells.column(layout.text))
     if layout.id is not None:

@@ -70,7 +70,7 @@ class Outcomes:
             self.others = part.others
             return
         for column, values in zip(self.columns, part.columns, strict=True):
-            if values.count(None) < len(values) or self.others:
+            if self.others or not is_unset(values):
                 for row, value in zip(rows, values, strict=True):
                     column[row] = value
         if self.others:
@@ -80,12 +80,11 @@ class Outcomes:
 
     def check(self) -> Self:
         """Make each id and text a string that is fit to label, or reject its record."""
-        kinds = set(map(type, self.ids))
-        if kinds == {int}:
-            self.ids, kinds = list(map(str, self.ids)), {str}
-        if kinds != {type(None)} and not (kinds == {str} and _all_exact(self.ids)):
+        if self.ids and type(self.ids[0]) is int and set(map(type, self.ids)) == {int}:
+            self.ids = list(map(str, self.ids))
+        if not is_unset(self.ids) and not _all_exact(self.ids):
             self._check_each(self.ids, _exact_id)
-        if set(map(type, self.texts)) != {str} or max(map(len, self.texts)) > MAX_POST_CHARACTERS:
+        if not _all_strings(self.texts, MAX_POST_CHARACTERS):
             self._check_each(self.texts, _checked_text)
         return self
 
@@ -136,6 +135,10 @@ class Outcomes:
         )
 
 
+def is_unset(column: list[Any]) -> bool:
+    return not column or (column[0] is None and column.count(None) == len(column))
+
+
 def kind_of(value: object) -> str:
     return "null" if value is None else _KINDS.get(type(value), "a number")
 
@@ -175,9 +178,12 @@ def _exact_id(value: object) -> str | None:
     return text
 
 
-def _all_exact(ids: list[str]) -> bool:
-    return (
-        all(ids)
-        and max(map(len, ids)) <= MAX_ID_CHARACTERS
-        and "\N{REPLACEMENT CHARACTER}" not in "".join(ids)
-    )
+def _all_exact(ids: list[Any]) -> bool:
+    return _all_strings(ids, MAX_ID_CHARACTERS) and all(ids) and "\ufffd" not in "".join(ids)
+
+
+def _all_strings(values: list[Any], longest: int) -> bool:
+    try:
+        return max(set(map(str.__len__, values)), default=0) <= longest
+    except TypeError:
+        return False

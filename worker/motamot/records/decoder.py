@@ -1,6 +1,8 @@
 """Records' bytes to posts. Each record is parsed alone, so none can change how another is read."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import compress, count
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
 Headers = Sequence[tuple[str, bytes | None]]
 
 # Below this size a record is parsed whole as fast as it is skimmed.
-_WORTH_SKIMMING_BYTES = 500
+_WORTH_SKIMMING_BYTES = 1000
 # Parsed records take several times their bytes, so only this many are held at once.
 _PARSED_BYTES = 1 << 20
 _TOO_MANY_VALUES = BadRecord("too_large", "the record holds over a million values")
@@ -172,6 +174,7 @@ class Decoder:
                 elif fault := utf8_fault(value):
                     damaged[at] = fault
         outcomes = self._matcher.read(records)
+        outcomes.others.update({at: "keep_alive" for at in failed if values[at].isspace()})
         for at, fault in damaged.items():
             # Damage elsewhere does not cost the post, and skimming would not even see it.
             other = outcomes.others.get(at)
@@ -187,12 +190,12 @@ def _fit_to_parse(
     """The values, with none that is missing or too large; their size; and what became of those."""
     fit: list[Any] = list(values)
     others: dict[int, NoticeReason | BadRecord] = {}
-    if all(fit) and not any(map(bytes.isspace, fit)):
+    with suppress(TypeError):
         sizes = list(map(len, fit))
-        if max(sizes, default=0) <= _PARSED_BYTES:
+        if 0 not in (distinct := set(sizes)) and max(distinct, default=0) <= _PARSED_BYTES:
             return fit, sum(sizes), others
     for at, value in enumerate(fit):
-        if not value or value.isspace():
+        if not value:
             others[at] = "tombstone" if value is None else "keep_alive"
         elif len(value) > MAX_RECORD_BYTES:
             others[at] = TOO_LARGE
@@ -232,6 +235,8 @@ def _read_texts(values: list[bytes], schema_ids: dict[int, bytes]) -> Outcomes:
         for at, value in enumerate(values):
             if at in schema_ids or BINARY.match(value):
                 outcomes.others[at] = framed if at in schema_ids or _is_framed(value) else NOT_TEXT
+    for at in compress(count(), map(bytes.isspace, values)):
+        outcomes.others[at] = "keep_alive"
     outcomes.texts = [text and text.removeprefix("\ufeff") for text in outcomes.texts]
     return outcomes.check()
 

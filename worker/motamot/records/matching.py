@@ -3,14 +3,14 @@
 Records that have the same keys are read together, a column at a time, as a table's rows would be.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any
 
-from motamot.records.batch import Outcomes, kind_of
+from motamot.records.batch import Outcomes, is_unset, kind_of
 from motamot.records.fields import (
     MISSING,
     Keeper,
@@ -24,6 +24,7 @@ from motamot.records.outcomes import MAX_PAGE_MEMBERS, TOO_DEEP, BadRecord, Noti
 from motamot.records.parsing import UNREADABLE, holds_json, parse_json
 from motamot.records.settings import PostSettings
 from motamot.records.shapes import (
+    PRESENT,
     PRIVATE,
     SHAPES,
     ContainerShape,
@@ -34,18 +35,20 @@ from motamot.records.shapes import (
     Selector,
     Shape,
     Test,
+    paths_of,
 )
 
+Keys = Steps = tuple[str, ...]
 Chain = tuple[Shape, ...]
 """The shapes from a record's outermost container in."""
 
-_MAX_CONTAINERS = 64
+_MAX_CONTAINERS, _MAX_KEYS = 64, 256
 _MAX_SHARED_BYTES, _MAX_REPEATED_BYTES = 1024, 1024 * 1024
 _TEXTLESS = PostShape({}, ())
 _OFF_CHAIN = BadRecord("bad_row", "the record was skimmed for another shape")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Group:
     """Some records, and the containers around each."""
 
@@ -54,38 +57,61 @@ class Group:
     chain: Chain = ()
     whole: int = -1
     """The level that `--keep '*'` copies: the outermost, or a page's members."""
+    keys: Keys = ()
+    """Once the records are objects: those of their keys that a shape reads."""
+    _columns: dict[Steps, list[Any]] = field(default_factory=dict)
 
-    def take(self, rows: Sequence[int]) -> "Group":
-        if len(rows) == len(self.levels[0]):
+    def take(self, rows: Sequence[int], keys: Keys | None = None) -> "Group":
+        levels = self.levels
+        if len(rows) < len(levels[0]):
+            levels = [[level[row] for row in rows] for level in levels]
+        elif keys is None:
             return self
-        levels = [list(map(level.__getitem__, rows)) for level in self.levels]
-        return Group(levels, self.chain, self.whole)
-
-    def column(self, selector: Selector) -> list[Any] | None:
-        """None if these objects, which have the same keys, cannot hold it."""
-        objects = self.levels[0]
-        if isinstance(selector, Role):
-            names = _usual_names(selector, tuple(objects[0]))
-            return _first_set(list(map(dict.get, objects, repeat(name))) for name in names)
-        if isinstance(selector, Derived):
-            if not any(_may_hold(objects[0], path) for path in selector.paths):
-                return None
-            return list(selector.compute(*(self._at(path) for path in selector.paths)))
-        return column_at(objects, selector) if _may_hold(objects[0], selector) else None
+        return Group(levels, self.chain, self.whole, self.keys if keys is None else keys)
 
     def first_set(self, lookup: Lookup) -> list[Any]:
-        return _first_set(map(self.column, lookup)) or [None] * len(self.levels[0])
+        """Empty if the keys show that the objects hold none of it."""
+        chosen: list[Any] = []
+        for selector in _possible(lookup, self.keys):
+            if chosen and all(chosen):
+                break
+            column = self._column(selector)
+            if is_unset(chosen):
+                chosen = column
+            elif not is_unset(column):
+                pairs = zip(chosen, column, strict=True)
+                chosen = [one or (one if other is None else other) for one, other in pairs]
+        return chosen
 
     def fitting(self, when: Mapping[Selector, Test]) -> Sequence[int]:
-        group, rows = self, range(len(self.levels[0]))
+        rows: Sequence[int] = range(len(self.levels[0]))
         for selector, test in when.items():
-            fits = list(map(test, group.column(selector) or ()))
+            group = self.take(rows)
+            if test is PRESENT:
+                fits = list(map(dict.__contains__, group.levels[0], repeat(selector)))
+            else:
+                fits = list(map(test, group.first_set((selector,))))
             if not any(fits):
                 return ()
-            if not all(fits):
-                rows = list(compress(rows, fits))  # type: ignore[assignment]
-                group = self.take(rows)
+            rows = rows if all(fits) else list(compress(rows, fits))
         return rows
+
+    def _column(self, selector: Steps | Derived) -> list[Any]:
+        if isinstance(selector, Derived):
+            return list(selector.compute(*map(self._at, selector.paths)))
+        if not selector:
+            return self.levels[0]
+        if (column := self._columns.get(selector)) is None:
+            outer, key = self._column(selector[:-1]), selector[-1]
+            if len(selector) == 1:
+                column = list(map(dict.get, outer, repeat(key)))
+            else:
+                column = [
+                    None if each is None or type(each) is not dict else each.get(key)
+                    for each in outer
+                ]
+            self._columns[selector] = column
+        return column
 
     def _at(self, path: str) -> list[Any]:
         if path.startswith("^"):
@@ -97,7 +123,9 @@ class Matcher:
     def __init__(self, settings: PostSettings, *, with_objects: bool = False) -> None:
         self._settings, self._with_objects = settings, with_objects
         self.keeper = Keeper(settings.keep) if settings.keep else None
-        self.shapes = _shapes_naming(settings.text_field) if settings.text_field else SHAPES
+        self._shapes = _shapes_naming(settings.text_field) if settings.text_field else SHAPES
+        named = filter(None, (settings.text_field, settings.id_field, settings.time_field))
+        self._names = _names_read(self._shapes).union(map(plain, named))
         self.chains = Counter[Chain]()
         """How many posts each gave in the last call."""
         self.seen: set[Role] = set()
@@ -125,21 +153,40 @@ class Matcher:
             for row, value in enumerate(values):
                 if type(value) is not dict:
                     outcomes.others[row] = self._other_than_object(value, group, row)
-        for some in _with_same_keys(values, rows):
-            outcomes.put(some, self._read_alike(group.take(some)))
+        for keys, some in self._by_keys(
+            values, rows, len(group.chain) < len(self._expected)
+        ).items():
+            outcomes.put(some, self._read_alike(group.take(some, keys)))
         return outcomes
+
+    def _by_keys(
+        self, values: list[Any], rows: Sequence[int], skimmed: bool = False
+    ) -> Mapping[Keys, Sequence[int]]:
+        """Only a usual name depends on the other keys, and no shape that is skimmed has one."""
+        objects = values if len(rows) == len(values) else [values[row] for row in rows]
+        every = set[str]().union(*objects)
+        if objects and (skimmed or sum(map(len, objects)) == len(every) * len(objects)):
+            return {self._keys_read(every): rows}
+        spellings = list(map(tuple, objects))
+        groups = defaultdict[Keys, list[int]](list)
+        group_of = {keys: groups[self._keys_read(keys)] for keys in set(spellings)}
+        deque(map(list.append, map(group_of.__getitem__, spellings), rows), maxlen=0)
+        return groups
+
+    def _keys_read(self, keys: Iterable[str]) -> Keys:
+        return tuple(sorted(key for key in keys if plain(key) in self._names)[:_MAX_KEYS])
 
     def _read_alike(self, group: Group) -> Outcomes:
         objects = group.levels[0]
         outcomes, depth = Outcomes.blank(len(objects)), len(group.chain)
         expected = self._expected[depth] if depth < len(self._expected) else None
         left: Sequence[int] = range(len(objects))
-        for shape in self._candidates(tuple(objects[0])):
+        for shape in self._candidates(group.keys):
             if not (fitting := group.take(left).fitting(shape.when)):
                 continue
             rows = left if len(fitting) == len(left) else [left[at] for at in fitting]
-            part = Outcomes.blank(len(rows))
             if expected and shape is not expected:
+                part = Outcomes.blank(len(rows))
                 part.others = dict.fromkeys(range(len(rows)), _OFF_CHAIN)
             else:
                 part = self._apply(shape, group.take(rows))
@@ -156,12 +203,11 @@ class Matcher:
             outcomes.others[row] = _OFF_CHAIN if expected else self._unknown(objects[row], inner)
         return outcomes
 
-    def _shapes_for(self, keys: tuple[str, ...]) -> list[Shape]:
-        held = dict.fromkeys(keys)
+    def _shapes_for(self, keys: Keys) -> list[Shape]:
         return [
             shape
-            for shape in self.shapes
-            if all(_may_hold(held, path) for path in paths_tested(shape))
+            for shape in self._shapes
+            if all(_possible.__wrapped__((path,), keys) for path in paths_tested(shape))
         ]
 
     def _apply(self, shape: Shape, group: Group) -> Outcomes:
@@ -178,12 +224,15 @@ class Matcher:
 
     def _posts(self, shape: PostShape, group: Group) -> Outcomes:
         settings, objects = self._settings, group.levels[0]
+        blank = Outcomes.blank(len(objects))
         outcomes = Outcomes(
-            self._named(ID, settings.id_field, group) or group.first_set(shape.id),
-            group.first_set(shape.text),
-            self._named(TIME, settings.time_field, group) or group.first_set(shape.time),
-            [None] * len(objects),
-            objects.copy() if self._with_objects else [None] * len(objects),
+            self._named(ID, settings.id_field, group) or group.first_set(shape.id) or blank.ids,
+            group.first_set(shape.text) or blank.texts,
+            self._named(TIME, settings.time_field, group)
+            or group.first_set(shape.time)
+            or blank.times,
+            blank.sources,
+            objects.copy() if self._with_objects else blank.objects,
         ).check()
         # Of a skimmed record, the decoder keeps the bytes.
         if self.keeper and not (self._expected and self.keeper.everything):
@@ -193,24 +242,23 @@ class Matcher:
     def _named(self, role: Role, path: str | None, group: Group) -> list[Any] | None:
         if not path:
             return None if path is None else [None] * len(group.levels[0])
-        (path,) = role.best(group.levels[0][0], path)[:1] or [path]
+        (path,) = role.best(group.keys, path)[:1] or [path]
         values = column_within(group.levels, path)
-        if values.count(None) < len(values):
+        if not is_unset(values):
             self.seen.add(role)
         return values
 
     def _contents(self, shape: ContainerShape, group: Group) -> Outcomes:
-        inner = group.first_set((shape.inner,))
+        inner = group.first_set((shape.inner,)).copy() or [None] * len(group.levels[0])
         outcomes = self._read(Group([inner, *group.levels], (*group.chain, shape), group.whole))
-        if shape.id and self._settings.id_field is None:
-            own = Outcomes.blank(len(inner))
-            own.ids = group.first_set(shape.id)
-            usable = [
-                id_ if row not in own.others else None for row, id_ in enumerate(own.check().ids)
+        if self._settings.id_field is None and (ids := group.first_set(shape.id)):
+            own = replace(Outcomes.blank(len(ids)), ids=ids).check()
+            ids = [None if row in own.others else id_ for row, id_ in enumerate(own.ids)]
+            outcomes.ids = [one or other for one, other in zip(outcomes.ids, ids, strict=True)]
+        if self._settings.time_field is None and (times := group.first_set(shape.time)):
+            outcomes.times = [
+                one or other for one, other in zip(outcomes.times, times, strict=True)
             ]
-            outcomes.ids = _first_set([outcomes.ids, usable]) or []
-        if shape.time and self._settings.time_field is None:
-            outcomes.times = _first_set([outcomes.times, group.first_set(shape.time)]) or []
         return outcomes
 
     def _other_than_object(
@@ -237,9 +285,9 @@ class Matcher:
         unknown = _unknown_rows(outcomes)
         if len(unknown) < len(members):
             textless = [row for row in unknown if type(levels[0][row]) is dict]
-            for some in _with_same_keys(levels[0], textless):
-                if len(TEXT.best(levels[0][some[0]])) < 2:
-                    outcomes.put(some, self._posts(_TEXTLESS, group.take(some)))
+            for keys, some in self._by_keys(levels[0], textless).items():
+                if len(TEXT.best(keys)) < 2:
+                    outcomes.put(some, self._posts(_TEXTLESS, group.take(some, keys)))
         for row in sorted(outcomes.others):
             if isinstance(fault := outcomes.others[row], BadRecord):
                 return BadRecord(fault.reason, f"member {row} of the page: {fault.detail}")
@@ -284,7 +332,13 @@ class Matcher:
 def paths_tested(shape: Shape) -> Iterable[Selector]:
     """What decides whether a record has this shape."""
     guessed = isinstance(shape, ContainerShape) and not shape.when
-    return [shape.inner] if guessed else shape.when  # type: ignore[list-item,union-attr]
+    return [shape.inner] if guessed else shape.when  # type: ignore[union-attr]
+
+
+def _names_read(shapes: Iterable[Shape]) -> set[str]:
+    selectors = [selector for shape in shapes for selector in (*shape.when, *shape.reads)]
+    roots = {plain(path.partition(".")[0]) for path in paths_of(selectors)}
+    return roots.union(*TEXT.tiers, *ID.tiers, *TIME.tiers)
 
 
 def _shapes_naming(path: str) -> list[Shape]:
@@ -304,41 +358,28 @@ def _shapes_naming(path: str) -> list[Shape]:
     return [*private, *named, *sorted(SHAPES, key=lambda it: not isinstance(it, ContainerShape))]
 
 
-@lru_cache(256)
-def _usual_names(role: Role, keys: tuple[str, ...]) -> list[str]:
+@lru_cache(1024)
+def _possible(lookup: Lookup, keys: Keys) -> list[Steps | Derived]:
+    """Those selectors that objects with these keys could hold, with usual names made exact."""
+    found: list[Steps | Derived] = []
+    for selector in lookup:
+        if isinstance(selector, Role):
+            found += [(name,) for name in _usual_names(selector, keys)]
+        elif isinstance(selector, Derived):
+            found += [selector] * any(
+                not it or it.partition(".")[0] in keys for it in selector.paths
+            )
+        elif not selector or selector.partition(".")[0] in keys:
+            found.append(tuple(selector.split(".")) if selector else ())
+    return list(dict.fromkeys(found))
+
+
+def _usual_names(role: Role, keys: Keys) -> list[str]:
     """Nothing where there are rivals. JavaScript rounds a 64-bit `id`, and `id_str` survives."""
     names = role.best(keys)
     if len(set(map(plain, names))) != 1:
         return []
-    return [max(names), "id"] if plain(names[0]) == "idstr" else [max(names)]
-
-
-def _may_hold(keys: Mapping[str, Any], path: Selector) -> bool:
-    return not isinstance(path, str) or not path or path.partition(".")[0] in keys
-
-
-def _first_set(columns: Iterable[list[Any] | None]) -> list[Any] | None:
-    chosen = None
-    for column in filter(None, columns):
-        if chosen is None:
-            chosen = column
-        else:
-            pairs = zip(chosen, column, strict=True)
-            chosen = [one if one or other is None else other for one, other in pairs]
-        if all(chosen):
-            break
-    return chosen
-
-
-def _with_same_keys(values: list[Any], rows: Sequence[int]) -> Iterator[Sequence[int]]:
-    objects = values if len(rows) == len(values) else [values[row] for row in rows]
-    if objects and set(map(len, objects)) == {len(set().union(*objects))}:
-        yield rows
-        return
-    groups = defaultdict(list)
-    for row, keys in zip(rows, map(tuple, objects), strict=True):
-        groups[keys].append(row)
-    yield from groups.values()
+    return [max(names), *["id"] * (plain(names[0]) == "idstr" and "id" in keys)]
 
 
 def _unknown_rows(outcomes: Outcomes) -> list[int]:

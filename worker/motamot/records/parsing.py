@@ -38,7 +38,7 @@ def map_or(
 ) -> tuple[list[Any], list[int]]:
     """`read` of each value, with None where it fails, and the indexes of those."""
     results: list[Any] = []
-    failed, remaining = [], map(read, values)
+    failed, remaining = list[int](), map(read, values)
     while True:
         try:
             # What `extend` took before an error stays, and `map` goes on after the culprit.

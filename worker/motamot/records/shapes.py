@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 from motamot.records.names import ID, TEXT, TIME, Role
@@ -23,6 +24,8 @@ class Derived(NamedTuple):
 
     compute: Callable[..., Any]
     paths: tuple[str, ...]
+    within: tuple[str, ...] = ()
+    """If it reads only these of each value, skimming steps over the rest."""
 
 
 # A dotted path, a usual name, or a derived value. "" is the object itself, and a path that starts
@@ -38,6 +41,10 @@ class PostShape:
     id: Lookup = (ID,)
     time: Lookup = (TIME,)
 
+    @property
+    def reads(self) -> Lookup:
+        return *self.text, *self.id, *self.time
+
 
 @dataclass(frozen=True, eq=False)
 class ContainerShape:
@@ -52,18 +59,22 @@ class ContainerShape:
     """For a post that has none of its own, as is `time`."""
     time: Lookup = ()
 
+    @property
+    def reads(self) -> Lookup:
+        return self.inner, *self.id, *self.time
+
 
 @dataclass(frozen=True, eq=False)
 class NoticeShape:
     when: Mapping[Selector, Test]
     reason: NoticeReason
+    reads: Lookup = ()
 
 
 Shape = PostShape | ContainerShape | NoticeShape
 
-STRING, OBJECT, ARRAY, PRESENT = (
-    type.__instancecheck__.__get__(kind) for kind in (str, dict, list, object)
-)
+# `isinstance`, bound so that it is no Python call. PRESENT is for a key of the object itself.
+STRING, OBJECT, ARRAY, PRESENT = map(type.__instancecheck__.__get__, (str, dict, list, object))
 
 
 def one_of(*values: object) -> Test:
@@ -81,7 +92,12 @@ def derived(compute: Callable[..., Any], *paths: str) -> Derived:
 def paths_of(selectors: Iterable[Selector]) -> Iterator[str]:
     """A usual name could be anywhere in the object, so its path is the object's own."""
     for selector in selectors:
-        yield from [""] if isinstance(selector, Role) else getattr(selector, "paths", [selector])
+        if not isinstance(selector, Derived):
+            yield "" if isinstance(selector, Role) else selector
+        elif selector.within:
+            yield from map(".".join, product(selector.paths, selector.within))
+        else:
+            yield from selector.paths
 
 
 def _dict(value: Any) -> dict[str, Any]:
@@ -155,7 +171,11 @@ def _is_empty_page(record: dict[str, Any]) -> bool:
 X_LONG_TEXT: Lookup = (
     *(f"retweeted_status.{path}" for path in ("extended_tweet.full_text", "full_text", "text")),
     *(
-        Derived(_reposted_texts, (name, "^includes.tweets", "^includes.posts"))
+        Derived(
+            _reposted_texts,
+            (name, "^includes.tweets", "^includes.posts"),
+            ("type", "id", "text", "note_tweet.text", "note_post.text"),
+        )
         for name in ("referenced_tweets", "referenced_posts")
     ),
     *("note_tweet.text", "note_post.text", "extended_tweet.full_text"),
@@ -175,24 +195,35 @@ _OWN_TEXT = Role(TEXT.flag, tuple(tier - {"message"} for tier in TEXT.tiers[:-1]
 _BLUESKY_POST = "app.bsky.feed.post"
 _REMOVED = ("[deleted]", "[removed]")
 
-# These come first whatever the options, so that no private message is labelled.
-PRIVATE = [
-    NoticeShape(when, "direct_message")
-    for when in list[Mapping[Selector, Test]](
-        [
-            {"visibility": one_of("direct")},  # Mastodon
-            {"event_type": starting("MessageCreate", "Participants", "dm.", "chat.")},  # X v2
-            {"eventType": starting("MessageCreate", "Participants")},
-            {"dm_conversation_id": bool},
-            {"sender_screen_name": bool, "recipient_screen_name": bool},  # Twitter v1.1
-            {"message_create": OBJECT},
-            {"direct_message_events": ARRAY},
-            {"$type": starting("chat.bsky.")},
-            {"created_time": PRESENT, "id": starting("m_", "aWdfZAG1")},  # Messenger, Instagram
-            {"was_comment": one_of(False), "dest": bool},  # Reddit
-        ]
+
+def _private(*kinds: Mapping[Selector, Test]) -> list[NoticeShape]:
+    return [NoticeShape(when, "direct_message") for when in kinds]
+
+
+_PRIVATE_LIKE_TWEETS = _private(
+    {"visibility": one_of("direct")},  # Mastodon
+    {"event_type": starting("MessageCreate", "Participants", "dm.", "chat.")},  # X v2
+    {"dm_conversation_id": bool},
+    {"sender_screen_name": bool},  # Twitter v1.1
+)
+_OTHER_PRIVATE = _private(
+    {"eventType": starting("MessageCreate", "Participants")},  # X's TypeScript client
+    {"message_create": OBJECT},
+    {"direct_message_events": ARRAY},
+    {"$type": starting("chat.bsky.")},
+    {"created_time": PRESENT, "id": starting("m_")},  # Messenger
+    {"was_comment": one_of(False), "dest": bool},  # Reddit
+)
+# These are tested whatever the options, and in tables too.
+PRIVATE = _PRIVATE_LIKE_TWEETS + _OTHER_PRIVATE
+
+
+def _mastodon_status(when: Mapping[Selector, Test]) -> PostShape:
+    """A boost has the boosted text and its own id. A content warning is the text's first line."""
+    text = (derived(_status_text, f"{at}spoiler_text", f"{at}content") for at in ("reblog.", ""))
+    return PostShape(
+        {"uri": PRESENT, "content": PRESENT, **when}, (*text,), ("uri",), ("created_at",)
     )
-]
 
 
 def _bluesky_commit(at: str) -> list[Shape]:
@@ -213,26 +244,9 @@ def _bluesky_commit(at: str) -> list[Shape]:
 
 
 SHAPES: list[Shape] = [
-    *PRIVATE,
-    # A Mastodon status. A boost has the boosted text and its own id.
-    *(
-        PostShape(
-            {"uri": PRESENT, "content": PRESENT, mark: PRESENT},
-            text=(
-                derived(_status_text, "reblog.spoiler_text", "reblog.content"),
-                derived(_status_text, "spoiler_text", "content"),
-            ),
-            id=("uri",),
-            time=("created_at",),
-        )
-        for mark in ("spoiler_text", "account", "reblog")
-    ),
-    # A post of Facebook, Instagram or Reddit that brings its replies.
-    *(
-        ContainerShape({f"{name}.data": bool}, derived(partial(_with_replies, name), ""))
-        for name in ("comments", "replies")
-    ),
-    # A post of Twitter v1.1 or X v2, and then anything else with `text`.
+    # Tweets come early, since skimming a shape must look for the keys of all that come before it.
+    *_PRIVATE_LIKE_TWEETS,
+    _mastodon_status({"spoiler_text": STRING}),
     *(
         PostShape(
             {"id": PRESENT, "created_at": PRESENT, name: STRING},
@@ -242,7 +256,15 @@ SHAPES: list[Shape] = [
         )
         for name in ("text", "full_text")
     ),
+    *_OTHER_PRIVATE,
+    # A post of Facebook, Instagram or Reddit that brings its replies.
+    *(
+        ContainerShape({f"{name}.data": bool}, derived(partial(_with_replies, name), ""))
+        for name in ("comments", "replies")
+    ),
+    # Anything else with `text`.
     *(PostShape({name: STRING}, (*X_LONG_TEXT, TEXT, "text")) for name in ("text", "full_text")),
+    *(_mastodon_status({name: OBJECT}) for name in ("account", "reblog")),
     # X's Activity API.
     NoticeShape({"event_type": one_of("post.delete"), "payload": OBJECT}, "delete"),
     ContainerShape({"event_type": starting("post."), "payload": OBJECT}, "payload"),

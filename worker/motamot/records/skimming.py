@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from motamot.records.matching import Chain, paths_tested
-from motamot.records.shapes import SHAPES, ContainerShape, PostShape, paths_of
+from motamot.records.shapes import SHAPES, ContainerShape, paths_of
 
 Tree = dict[str, "Tree | None"]
 """The keys to parse. Under None, all of the value is."""
@@ -27,12 +27,13 @@ def skimmer(chain: Chain, kept: tuple[str, ...]) -> tuple[Chain, Callable[[bytes
     levels: list[list[str]] = []
     for shape in chain[:_DEEPEST]:
         earlier = SHAPES[: SHAPES.index(shape)]
-        selectors: list[Any] = [*(path for it in earlier for path in paths_tested(it)), *shape.when]
-        if isinstance(shape, PostShape):
-            selectors += (*shape.text, *shape.id, *shape.time)
-        elif isinstance(shape, ContainerShape):
-            selectors += (*shape.id, *shape.time, *([] if isinstance(shape.inner, str) else [""]))
-        paths = list(paths_of(selectors))
+        tested = [selector for it in earlier for selector in paths_tested(it)]
+        # What a container holds is the next level's to narrow down.
+        inner = shape.inner if isinstance(shape, ContainerShape) else None
+        own = [it for it in shape.reads if not (isinstance(it, str) and it == inner)]
+        paths = list(paths_of([*tested, *shape.when, *own]))
+        if inner and not isinstance(inner, str):
+            break
         # A usual name, or a test of the whole object, needs all of its keys.
         if "" in paths:
             break

@@ -145,7 +145,10 @@ class Decoder:
         if self._matcher.keeper and self._matcher.keeper.everything:
             values = list(map(bytes.strip, values))
             part.sources = list(map(msgspec.Raw, values))
-            again.update(part.others, map_or(bytes.decode, values)[1])
+            again.update(
+                part.others,
+                map_or(bytes.decode, values)[1] if not all(map(bytes.isascii, values)) else (),
+            )
             again.update(
                 at
                 for at, value in enumerate(values)

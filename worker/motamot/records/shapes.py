@@ -221,9 +221,7 @@ PRIVATE = _PRIVATE_LIKE_TWEETS + _OTHER_PRIVATE
 def _mastodon_status(when: Mapping[Selector, Test]) -> PostShape:
     """A boost has the boosted text and its own id. A content warning is the text's first line."""
     text = (derived(_status_text, f"{at}spoiler_text", f"{at}content") for at in ("reblog.", ""))
-    return PostShape(
-        {"uri": PRESENT, "content": PRESENT, **when}, (*text,), ("uri",), ("created_at",)
-    )
+    return PostShape(when, (*text, "text"), ("uri", "id"), ("created_at",))
 
 
 def _bluesky_commit(at: str) -> list[Shape]:
@@ -250,7 +248,7 @@ SHAPES: list[Shape] = [
     *(
         PostShape(
             {"id": PRESENT, "created_at": PRESENT, name: STRING},
-            text=(*X_LONG_TEXT, "full_text", "fullText", "text"),
+            text=(*X_LONG_TEXT, "full_text", "text"),
             id=("id_str", "id"),
             time=("created_at",),
         )
@@ -264,7 +262,10 @@ SHAPES: list[Shape] = [
     ),
     # Anything else with `text`.
     *(PostShape({name: STRING}, (*X_LONG_TEXT, TEXT, "text")) for name in ("text", "full_text")),
-    *(_mastodon_status({name: OBJECT}) for name in ("account", "reblog")),
+    *(
+        _mastodon_status({"uri": PRESENT, "content": PRESENT, name: OBJECT})
+        for name in ("account", "reblog")
+    ),
     # X's Activity API.
     NoticeShape({"event_type": one_of("post.delete"), "payload": OBJECT}, "delete"),
     ContainerShape({"event_type": starting("post."), "payload": OBJECT}, "payload"),

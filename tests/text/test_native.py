@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from motamot.text import native, negation
 from motamot.text.pipeline import Pipeline, TextSettings
 from motamot.text.token_table import WordLists
+from tests.interpreted import interpreted
 
 LISTS = WordLists(
     ["aa", "bb", "a", "not", ".", "😀"],
@@ -26,23 +27,6 @@ PARTS += [" not ", " but ", " yet ", " না ", " though ", " হলেও ", "
 POSTS = st.lists(st.lists(st.sampled_from(PARTS), max_size=12).map("".join), max_size=4)
 
 
-class Checked(np.ndarray):
-    def __getitem__(self, index):
-        assert isinstance(index, slice) or index >= 0
-        return super().__getitem__(index)
-
-    def __setitem__(self, index, value):
-        assert index >= 0
-        super().__setitem__(index, value)
-
-
-def checked(given):
-    """The same arguments, with arrays that refuse a negative index."""
-    if isinstance(given, tuple):
-        return getattr(given, "_make", tuple)(map(checked, given))
-    return given.view(Checked) if isinstance(given, np.ndarray) else given
-
-
 def columns(encoded):
     return [np.asarray(column).tolist() for column in dataclasses.astuple(encoded)]
 
@@ -54,10 +38,7 @@ def columns(encoded):
 @example(["কে্" * 9 + "ক্"], PIPELINES[0])
 def test_machine_code_agrees_with_python_which_checks_each_index(texts, pipeline):
     compiled = pipeline.encode(texts)
-    with pytest.MonkeyPatch.context() as patch, np.errstate(over="ignore"):
-        patch.setattr(
-            native, "_machine_code", lambda function: lambda given: function(*checked(given))
-        )
+    with interpreted():
         assert columns(pipeline.encode(texts)) == columns(compiled)
     real = compiled.clauses[compiled.posts < len(texts)]
     assert np.unique(real).tolist() == list(range(len(compiled.clause_posts)))

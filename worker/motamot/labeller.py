@@ -31,8 +31,11 @@ class Predicted(NamedTuple):
 
 def predict(classifier: "Classifier", subjects: Subjects | None, posts: PostBatch) -> Predicted:
     """The step between decoding and encoding, for topics and files alike."""
-    predictions = classifier.predict(posts.texts)
-    mentions = subjects.find(posts.texts) if subjects else None
+    predictions, mentions = (
+        subjects.label(classifier, posts.texts)
+        if subjects
+        else (classifier.predict(posts.texts), None)
+    )
     results = build_results(posts, predictions, classifier.version, mentions)
     return Predicted(results, predictions, mentions)
 

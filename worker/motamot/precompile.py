@@ -8,5 +8,5 @@ import importlib
 from motamot.text import native
 
 if __name__ == "__main__":
-    for package in ("motamot.text",):
+    for package in ("motamot.text", "motamot.model.grading", "motamot.subjects"):
         native.load(importlib.import_module(package).__name__)

@@ -50,8 +50,8 @@ def build_results(
         "id": posts.ids,
         "model": repeat(model),
         "created_at": posts.times,
-        "subjects": mentions and mentions.by_post(),
-        "subject_labels": None,
+        "subjects": mentions and mentions.subjects,
+        "subject_labels": mentions and mentions.subject_labels,
         "source": posts.sources,
     }
     nothing = repeat(None)

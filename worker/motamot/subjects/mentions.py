@@ -1,125 +1,155 @@
-"""Which of the brands, teams or topics that a user follows each post mentions."""
+"""Which of the brands, teams or topics that a user follows each post mentions, and how."""
 
-import csv
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 
 from motamot.errors import SettingsError
-from motamot.model.predictions import GRADES, Label, Predictions
-from motamot.subjects.inflection import inflections
-from motamot.text.characters import BOUNDARY
-from motamot.text.tokeniser import Tokeniser, Tokens
+from motamot.model.predictions import GRADES, LABELS, Label, Predictions
+from motamot.model.texts import as_texts
+from motamot.subjects.cues import OTHER_NAME
+from motamot.subjects.definitions import check_subjects, read_subjects
+from motamot.subjects.excerpts import OPPOSITE, OWN, SAME, Excerpt, cut_excerpts
+from motamot.subjects.matching import Matcher, MentionRows
+from motamot.subjects.opinions import label_mentions
+from motamot.text.arrays import Indexes
+from motamot.text.pipeline import slices
+from motamot.text.token_table import NAME
+from motamot.text.tokeniser import Tokeniser
 
-# Each subject is a few series in Prometheus.
-MAX_SUBJECTS = 1_000
+if TYPE_CHECKING:
+    from motamot.model.classifier import Classifier
 
-_SIEVE_BITS = 20
+# A declined post's place among the labels.
+_NO_LABEL = -1
+_LABEL_OF_GRADE = np.array([LABELS.index(g.label) if g.label else _NO_LABEL for g in GRADES])
 
 
 @dataclass(frozen=True, slots=True)
 class Mentions:
-    posts: int
-    found: dict[int, tuple[str, ...]]
-    """By post, for those that mention any; in the order of the subjects file."""
+    """Two columns with an item for each post. Names are in the order of the subjects file."""
 
-    def by_post(self) -> list[tuple[str, ...]]:
-        column: list[tuple[str, ...]] = [()] * self.posts
-        for post, names in self.found.items():
-            column[post] = names
-        return column
-
-    def by_label(self, predictions: Predictions) -> dict[tuple[str, Label | None], int]:
-        grades = predictions.grade.take(list(self.found)).tolist() if self.found else []
-        return Counter(
-            (name, GRADES[grade].label)
-            for names, grade in zip(self.found.values(), grades, strict=True)
-            for name in names
-        )
+    subjects: list[tuple[str, ...]]
+    subject_labels: list[dict[str, Label] | None]
+    """None for a post that was declined, or that mentions no subject."""
 
 
 class Subjects:
-    """Matches whole tokens, so that spelling, case and punctuation are the tokeniser's business."""
+    """Keeps nothing between calls, so threads may share one."""
 
-    def __init__(self, aliases: Mapping[str, Sequence[str]]) -> None:
-        self.names = tuple(aliases)
+    def __init__(self, subjects: Mapping[str, Any]) -> None:
+        """From each name's aliases, or its table. Raises SettingsError with the cause."""
         self._tokeniser = Tokeniser()
-        self._phrases: dict[tuple[int, ...], set[int]] = {}
-        for subject, (name, others) in enumerate(aliases.items()):
-            for alias in filter(None, map(str.strip, (name, *others))):
-                phrases = list(self._hashes(inflections(alias)))
-                if not phrases[0]:
-                    raise SettingsError(f"the subject {name!r} has no word to match in {alias!r}")
-                for phrase in phrases:
-                    self._phrases.setdefault(phrase, set()).add(subject)
-        self._lengths: dict[int, set[int]] = {}
-        for phrase in self._phrases:
-            self._lengths.setdefault(phrase[0], set()).add(len(phrase))
-        self._longest = max(map(len, self._phrases))
-        # Lets through the few tokens that may open a phrase, so that Python sees only those.
-        self._sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        self._sieve[[first % len(self._sieve) for first in self._lengths]] = True
+        try:
+            checked = check_subjects(subjects)
+            self._matcher = Matcher(checked, self._tokeniser)
+        except ValueError as error:
+            raise SettingsError(str(error)) from None
+        self.names = tuple(checked)
+        # Loads the compiled code now, not in the first batch.
+        self.find(self.names[:1])
 
-    def find(self, texts: Sequence[str]) -> Mentions:
-        tokens = self._split(texts)
-        slots = (tokens.rows["hash"] & len(self._sieve) - 1).astype(np.intp)
-        (starts,) = self._sieve.take(slots).nonzero()
-        windows = tokens.rows["hash"].take(starts[:, None] + np.arange(self._longest), mode="clip")
-        found: dict[int, set[int]] = {}
-        for post, window in zip(tokens.posts.take(starts).tolist(), windows.tolist(), strict=True):
-            for length in self._lengths.get(window[0], ()):
-                if subjects := self._phrases.get(tuple(window[:length])):
-                    found[post] = found[post] | subjects if post in found else subjects
-        name = self.names.__getitem__
-        return Mentions(len(texts), {post: tuple(map(name, sorted(found[post]))) for post in found})
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """From a JSON, TOML, CSV or TSV file. Raises SettingsError with the cause."""
+        try:
+            return cls(read_subjects(Path(path)))
+        except (OSError, ValueError, SettingsError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise SettingsError(f"--subjects {path}: {cause}") from None
 
-    def _split(self, texts: Sequence[str]) -> Tokens:
-        # The tokeniser drops handles, and a handle is how a post most often names a brand.
-        return self._tokeniser.split([text.replace("@", " ") for text in texts])
+    def find(self, texts: Iterable[str | None]) -> list[tuple[str, ...]]:
+        """The subjects that each text mentions."""
+        found = Mentions([], [])
+        for part in slices(as_texts(texts)):
+            mentions, _ = self._matcher.find(self._tokeniser.split(part))
+            unlabelled = np.full(len(mentions), _NO_LABEL)
+            self._add(found, len(part), mentions, unlabelled, unlabelled)
+        return found.subjects
 
-    def _hashes(self, texts: Sequence[str]) -> Iterator[tuple[int, ...]]:
-        tokens = self._split(texts)
-        hashes, bounds = (
-            tokens.rows["hash"].tolist(),
-            np.flatnonzero(tokens.kinds == BOUNDARY).tolist(),
-        )
-        return (tuple(hashes[a + 1 : b]) for a, b in pairwise(bounds))
+    def columns(
+        self, classifier: "Classifier", texts: Iterable[str | None]
+    ) -> dict[str, list[Any]]:
+        """The classifier's columns, then `subjects` and `subject_labels`."""
+        predictions, found = self.label(classifier, as_texts(texts))
+        ours: dict[str, list[Any]] = {
+            "subjects": found.subjects,
+            "subject_labels": found.subject_labels,
+        }
+        return predictions.columns()._asdict() | ours
+
+    def classify(
+        self, classifier: "Classifier", texts: Iterable[str | None]
+    ) -> list[dict[str, Label]]:
+        """For each text, the label of each subject that it mentions; none if it is declined."""
+        _, found = self.label(classifier, as_texts(texts))
+        return [labels or {} for labels in found.subject_labels]
+
+    def excerpts(self, text: str) -> list[tuple[str, Excerpt]]:
+        """For each mention that has words of its own, its subject and what the model reads."""
+        tokens = self._tokeniser.split([text])
+        mentions, notes = self._matcher.find(tokens)
+        if not len(mentions):
+            return []
+        cut = cut_excerpts(tokens, notes, np.zeros(1, np.intp))
+        return [
+            (self.names[subject], cut.spell(tokens, note.excerpt, note.relation))
+            for subject, note in zip(mentions["subject"], notes[mentions["first"]], strict=True)
+            if note.relation in (OWN, SAME, OPPOSITE)
+        ]
+
+    def label(self, classifier: "Classifier", texts: Sequence[str]) -> tuple[Predictions, Mentions]:
+        """What `classifier.predict` gives, and the mentions, from one pass of the tokeniser."""
+        found = Mentions([], [])
+        parts = [self._label_slice(classifier, part, found) for part in slices(texts)]
+        return Predictions.join(parts), found
+
+    def _label_slice(
+        self, classifier: "Classifier", texts: Sequence[str], found: Mentions
+    ) -> Predictions:
+        pipeline, tokens = classifier.pipeline, self._tokeniser.split(texts)
+        shares_tokens = pipeline.settings.cleaning == "default"
+        encoded = pipeline.encode_tokens(tokens) if shares_tokens else pipeline.encode(texts)
+        predictions = classifier.predict_encoded(texts, encoded)
+        mentions, notes = self._matcher.find(tokens)
+        post_labels = _LABEL_OF_GRADE.take(predictions.grade)
+        labels = ranks = post_labels.take(mentions["post"])
+        if (labelled := labels != _NO_LABEL).any():
+            if shares_tokens:
+                notes["cues"][encoded.sources[encoded.ids == NAME]] |= OTHER_NAME
+            ranks = labels.copy()
+            labels[labelled], ranks[labelled] = label_mentions(
+                classifier, texts, tokens, notes, mentions[labelled], post_labels
+            )
+        self._add(found, len(texts), mentions, labels, ranks)
+        return predictions
+
+    def _add(
+        self, found: Mentions, count: int, mentions: MentionRows, labels: Indexes, ranks: Indexes
+    ) -> None:
+        """Of a subject's mentions in a post, the last of the highest rank gives its label."""
+        names: list[tuple[str, ...]] = [()] * count
+        by_name: list[Any] = [None] * count
+        if len(mentions):
+            keys = mentions["post"].astype(np.intp) * len(self.names) + mentions["subject"]
+            order = np.lexsort((ranks, keys))
+            order = order[np.diff(keys.take(order), append=-1) != 0]
+            chosen = (
+                column.take(order).tolist()
+                for column in (mentions["post"], mentions["subject"], labels)
+            )
+            for post, subject, label in zip(*chosen, strict=True):
+                name = self.names[subject]
+                names[post] += (name,)
+                if label != _NO_LABEL:
+                    by_name[post] = by_name[post] or {}
+                    by_name[post][name] = LABELS[label]
+        found.subjects.extend(names)
+        found.subject_labels.extend(by_name)
 
 
-def load_subjects(path: Path) -> Subjects:
-    try:
-        aliases = _parse(path.read_text("utf-8-sig"), path.suffix.lower())
-    except OSError as error:
-        raise SettingsError(f"--subjects {path}: {error.strerror}") from None
-    except (ValueError, csv.Error, RecursionError, msgspec.DecodeError) as error:
-        raise SettingsError(
-            f"--subjects {path}: {error}. It should be UTF-8 and map names to their aliases, "
-            'as in {"Robi": ["রবি", "Robi Axiata"]}'
-        ) from None
-    if not 0 < len(aliases) <= MAX_SUBJECTS or not all(map(str.strip, aliases)):
-        raise SettingsError(
-            f"--subjects {path}: it should name 1 to {MAX_SUBJECTS:,} subjects, none of them blank"
-        )
-    return Subjects(aliases)
-
-
-def _parse(text: str, suffix: str) -> dict[str, list[str]]:
-    if suffix in (".json", ".toml"):
-        decode = msgspec.json.decode if suffix == ".json" else msgspec.toml.decode
-        parsed = decode(text, type=dict[str, list[str] | str])
-        return {name: [each] if isinstance(each, str) else each for name, each in parsed.items()}
-    if suffix not in (".csv", ".tsv"):
-        raise ValueError("its name should end in .json, .toml, .csv or .tsv")
-    aliases: dict[str, list[str]] = {}
-    delimiter = max(",;\t", key=text.count)
-    for row in csv.reader(text.splitlines(), delimiter=delimiter, skipinitialspace=True):
-        name = row[0].strip() if row else ""
-        if name and (aliases or name.lower() not in ("name", "subject")):
-            # A spreadsheet's author may put all the aliases in one cell.
-            aliases.setdefault(name, []).extend(",".join(row[1:]).replace(";", ",").split(","))
-    return aliases
+load_subjects = Subjects.load

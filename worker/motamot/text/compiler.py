@@ -1,5 +1,8 @@
 """Compiles a package's kernels with Numba, and prints the object file that `native.py` loads."""
 
+# Numba's low-level interface has few annotations, and those leave out these options.
+# mypy: disable-error-code="no-untyped-call, call-overload, call-arg, var-annotated, arg-type"
+
 import ctypes
 import importlib
 import pkgutil

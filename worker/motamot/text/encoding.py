@@ -127,8 +127,8 @@ def _weigh(encoder: Encoder, words: Words, count: int, counts: Indexes) -> tuple
         readable |= kept & (is_word | (word.kind == SYMBOL)) | (word.tag != 0)
         spelled += is_word
         unknown += is_word & (not known)
-        unseen += encoder.unseen_scripts >> np.intp(word.kind) & 1
-        shared += encoder.shared_scripts >> np.intp(word.kind) & 1
+        unseen += encoder.unseen_scripts >> int(word.kind) & 1
+        shared += encoder.shared_scripts >> int(word.kind) & 1
     counts[WORDS] += spelled
     counts[UNKNOWN_WORDS] += unknown
     return readable, unseen > MUCH * spelled, shared > MUCH * spelled

@@ -12,6 +12,8 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _unescape = functools.lru_cache(maxsize=256)(html.unescape)
 
 _HTTP, _HTTPS, _WWW = map(codes_of, ("http://", "https://", "www."))
+_ADDRESS_MARKS = codes_of("._-+@/?=&%#")
+_LONGEST_ADDRESS = 200
 # What Reddit leaves in place of a post.
 _PLACEHOLDERS = codes_of(
     "[deleted][removed][deleted by user][removed by reddit][ removed by reddit ]"
@@ -62,6 +64,33 @@ def is_email(post: Codes, at: int, end: int) -> bool:
     for place in range(at, end):
         dotted |= post[place] == ord(".")
     return dotted and at > 0 and _in_name(post[at - 1], True)
+
+
+@kernel
+def in_address(post: Codes, at: int) -> bool:
+    """Whether this place is in an e-mail address, or in a link with a path and no scheme."""
+    start = at
+    while start > max(at - _LONGEST_ADDRESS, 0) and _fits_address(post[start - 1]):
+        start -= 1
+    mailed, since_dot = False, 0
+    for place in range(start + 1, min(at + _LONGEST_ADDRESS, len(post))):
+        code = post[place]
+        if not _fits_address(code):
+            break
+        if (mailed and since_dot == 2) or (code == ord("/") and 3 <= since_dot <= 4):
+            return True
+        mailed |= code == ord("@") and _in_name(post[place - 1], True)
+        in_domain = since_dot > 0 and ord("a") <= _lower(code) <= ord("z")
+        since_dot = 1 if code == ord(".") else since_dot + 1 if in_domain else 0
+    return False
+
+
+@kernel
+def _fits_address(code: int) -> bool:
+    fits = is_alphanumeric(code)
+    for mark in _ADDRESS_MARKS:
+        fits |= code == mark
+    return fits
 
 
 @kernel

@@ -140,7 +140,7 @@ def _keep(content: bytes, path: Path) -> bool:
 
 
 def _compile(package: str) -> bytes:
-    log.info("compiling %s, which takes some seconds once", package)
+    log.warning("compiling %s for its first use, which takes some seconds", package)
     # A user's settings for Numba are meant for their own code.
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     settings |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from motamot.errors import MotamotError
 from motamot.text import encoding
-from motamot.text.arrays import Indexes
-from motamot.text.characters import LETTER, SCRIPTS, Cleaning
+from motamot.text.arrays import Flags, Indexes
+from motamot.text.characters import BOUNDARY, HANDLE, LETTER, SCRIPTS, Cleaning
 from motamot.text.limits import MAX_POST_CHARACTERS
 from motamot.text.negation import Negation
 from motamot.text.pieces import pieces
@@ -89,7 +89,8 @@ class Pipeline:
         self.lists = lists
         self.size = len(RESERVED) + len(lists.vocabulary)
         self.tokeniser = Tokeniser(settings.cleaning)
-        self.encoder = encoding.Encoder(
+        self._name = self.tokeniser.split(lists.names[:1]).rows[1:-1]
+        self._encoder = encoding.Encoder(
             token_table(settings.cleaning, lists),
             encoding.SCOPES.index(settings.negation),
             settings.padding,
@@ -101,10 +102,27 @@ class Pipeline:
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.encode_tokens(self.tokeniser.split(texts))
 
+    def encode_excerpts(self, tokens: Tokens, picks: Indexes, is_name: Flags) -> Encoded:
+        """Encodes chosen tokens of the default cleaning as posts of their own.
+
+        `picks` has a boundary before and after each excerpt. A name's own word is not read.
+        """
+        rows = tokens.rows.take(picks)
+        # Only a bundle that lists names has learnt what one is.
+        named = len(self._name) == 1 and self.settings.cleaning == "default"
+        rows["kind"][is_name] = self._name["kind"] if named else HANDLE
+        rows["hash"][is_name] = self._name["hash"] if named else 0
+        excerpts = tokens._replace(rows=rows, bounds=np.flatnonzero(rows["kind"] == BOUNDARY))
+        if self.settings.cleaning != "default":
+            return self.encode([" ".join(words) for words in excerpts.words()])
+        return self.encode_tokens(excerpts)
+
     def encode_tokens(self, tokens: Tokens) -> Encoded:
         count, room = len(tokens.bounds) - 1, encoding.room(tokens, self.settings.padding)
         block, verdicts = np.empty(encoding.ROWS * room, np.intp), np.empty(3 * count, np.bool_)
-        encoding.encode(self.encoder, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts)
+        encoding.encode(
+            self._encoder, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts
+        )
         out = encoding.Columns(*block.reshape(encoding.ROWS, room)[: encoding.COLUMNS])
         ids, negated, unknown, clauses, terms, words, unknown_words = out.counts[
             : encoding.COUNTS

@@ -56,6 +56,8 @@ TokenRows = Annotated[Records, TOKEN]
 AFTER_LINE, AFTER_PAUSE, JOINED = 1, 2, 4
 # It is in a hashtag or a handle; is not the first word of it; holds a question mark:
 IN_TAG, CONTINUES_TAG, QUESTION = 8, 16, 32
+# Its first letter is a capital; a later one is:
+CAPITAL, LATER_CAPITAL = 64, 128
 BREAKS = AFTER_LINE | AFTER_PAUSE
 
 UNMET = -1
@@ -208,6 +210,7 @@ def _split(
         if kind < NUMBER:
             marks &= ~(IN_TAG | CONTINUES_TAG)
         start, hashed, power = written, np.uint64(0), MULTIPLIER
+        marks |= CAPITAL if text[at] & UPPER else 0
         while True:
             character = text[at] & HASHED
             following = text[at + 1]
@@ -224,6 +227,7 @@ def _split(
                 break
             if marks & IN_TAG and _starts_word(text, first, at + 1) and not repeated:
                 break
+            marks |= LATER_CAPITAL if following & UPPER else 0
             at += 1
         at += 1
         if kind == STOP and _asks(characters, start, written):

@@ -47,6 +47,13 @@ class Tokens(NamedTuple):
         text = text_of(self.characters[: max(ends)] & np.uint32(CODE))
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
+    def words(self) -> list[list[str]]:
+        """The spellings in each post, less those of its handles."""
+        (read,) = (self.kinds != HANDLE).nonzero()
+        spellings = self._replace(rows=self.rows.take(read)).spellings()
+        bounds = read.searchsorted(self.bounds).tolist()
+        return [spellings[start + 1 : end] for start, end in pairwise(bounds)]
+
 
 class Tokeniser:
     """A token is a run of one script's letters, of digits or of stops, or else one emoji.
@@ -77,11 +84,7 @@ class Tokeniser:
 
     def words(self, texts: Sequence[str]) -> list[list[str]]:
         """Each text's tokens as the model reads them, spelled in their normal form."""
-        tokens = self.split(texts)
-        (read,) = (tokens.kinds != HANDLE).nonzero()
-        spellings = tokens._replace(rows=tokens.rows.take(read)).spellings()
-        bounds = read.searchsorted(tokens.bounds).tolist()
-        return [spellings[start + 1 : end] for start, end in pairwise(bounds)]
+        return self.split(texts).words()
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from motamot.text.arrays import Records, record
 from motamot.text.characters import HANDLE, LETTER, NUMBER, SCRIPTS, STOP
 from motamot.text.hashing import hash_span, prepend
 from motamot.text.native import kernel
-from motamot.text.phrases import find_slot
+from motamot.text.phrases import find_slot, row_of
 from motamot.text.scan import AFTER_LINE, BREAKS, CONTINUES_TAG, IN_TAG, JOINED
 from motamot.text.token_table import (
     CONCEDES_PREVIOUS,
@@ -99,7 +99,7 @@ def _add(
 
 @kernel
 def _meaning(table: TokenTable, hashed: np.uint64) -> Any:
-    return table.meanings[table.phrases.slots[find_slot(table.phrases, hashed)].row]
+    return table.meanings[row_of(table.phrases, hashed)]
 
 
 @kernel

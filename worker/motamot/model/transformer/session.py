@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import platform
+import weakref
 
 import onnxruntime
 
@@ -22,11 +23,12 @@ def start_session(graph: bytes) -> onnxruntime.InferenceSession:
     # It would keep this second copy of the weights, in case it were asked to change provider.
     session._model_bytes = None
     _return_freed_memory()
+    weakref.finalize(session, _return_freed_memory)
     return session
 
 
 def _return_freed_memory() -> None:
-    """Loading leaves holes between the weights, a quarter of their size, which glibc would keep."""
+    """glibc would keep the holes that loading leaves, and a swapped-out model's weights."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

@@ -35,6 +35,7 @@ def columns(encoded):
 @given(POSTS, st.sampled_from(PIPELINES))
 @example(["@a" * 40 + "@A" * 40], PIPELINES[0])
 @example(["#aabb" * 40], PIPELINES[0])
+@example(["#aabb aa " * 1000], PIPELINES[0])
 @example(["কে্" * 9 + "ক্"], PIPELINES[0])
 def test_machine_code_agrees_with_python_which_checks_each_index(texts, pipeline):
     compiled = pipeline.encode(texts)

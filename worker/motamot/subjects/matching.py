@@ -64,12 +64,12 @@ class Matcher:
     def find(self, tokens: Tokens) -> tuple[MentionRows, Notes]:
         """The mentions, by post, and notes on the tokens of the posts that have any."""
         hits = find_phrases(self._table, tokens, np.arange(len(tokens.bounds) - 1))
-        posts = hits["post"][self._names.take(hits["row"])]
-        if not len(posts):
+        named = hits[self._names.take(hits["row"])]
+        if not len(named):
             return np.empty(0, MENTION), np.empty(0, cues.NOTE)
+        posts, rows, starts = named["post"], named["row"], self._meanings.starts
         notes = note_cues(tokens, posts[np.diff(posts, prepend=-1) > 0])
-        starts = self._meanings.starts
-        room = int((starts.take(hits["row"] + 1) - starts.take(hits["row"])).sum())
+        room = int((starts.take(rows + 1) - starts.take(rows)).sum())
         mentions, supported = np.empty(room, MENTION), np.full(self._count, -1, np.intp)
         return mentions[: _match(self._meanings, tokens, hits, notes, supported, mentions)], notes
 

@@ -9,6 +9,7 @@ from motamot.text.characters import LETTER, SYMBOL
 from motamot.text.clauses import NEGATED, cut_clauses
 from motamot.text.hashing import bucket
 from motamot.text.native import entry, kernel
+from motamot.text.scan import IN_TAG
 from motamot.text.token_table import PAD, UNKNOWN, TokenTable
 from motamot.text.tokeniser import Tokens
 from motamot.text.words import Words, look_up, negate_clauses, negate_sentences
@@ -55,11 +56,15 @@ IDS, NEGATED_IDS, UNKNOWN_IDS, CLAUSES, TERMS, WORDS, UNKNOWN_WORDS = range(7)
 COUNTS = 7
 COLUMNS = len(Columns._fields)
 ROWS = COLUMNS + 3
+# With fewer than this, spare room costs less than counting the hashtags.
+_FEW_TOKENS = 2000
 
 
 def room(tokens: Tokens, padding: int) -> int:
-    """The most that a column can hold: a token may be two words, each with a tag."""
-    return 4 * len(tokens.rows) + padding * len(tokens.bounds) + COUNTS
+    """The most that a column can hold: a hashtag's token may be two words, and each has a tag."""
+    count = len(tokens.rows)
+    split = count if count < _FEW_TOKENS else int(np.count_nonzero(tokens.rows["marks"] & IN_TAG))
+    return 2 * (count + split) + padding * len(tokens.bounds) + COUNTS
 
 
 @entry

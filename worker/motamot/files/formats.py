@@ -72,4 +72,10 @@ def _is_table(lines: list[str]) -> bool:
     if any(map(TEXT.knows, header)) and (tight or any(map(ID.knows, header))):
         return len(header) > 1 or bool(rows)
     even = Counter(map(len, rows))[len(header)] >= 0.8 * len(rows)
-    return len(header) > 1 and tight and even and len(rows) >= (1 if delimiter == "\t" else 2)
+    return (
+        len(header) > 1
+        and all(header[1:])
+        and tight
+        and even
+        and len(rows) >= (1 if delimiter == "\t" else 2)
+    )

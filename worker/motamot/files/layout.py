@@ -57,29 +57,35 @@ def find_header(head: Head, settings: FileSettings) -> tuple[int, int] | None:
 
     A row is a title only if it has fewer cells than the header, so that it cannot be a post's.
     """
-    asked = "" if (settings.text_field or "").isdecimal() else plain(settings.text_field or "")
+    numbered = (settings.text_field or "").isdecimal()
+    asked = "" if numbered else plain(settings.text_field or "")
     best, widest = (0, 0), 0
     for index, row in enumerate(head):
         cells = [cell for cell in row if cell.strip()]
-        if names := [it for it in cells if TEXT.knows(it) or (asked and plain(it) == asked)]:
-            roles = sum(any(map(role.knows, cells)) for role in (ID, LABEL, TIME))
+        roles = sum(any(map(role.knows, cells)) for role in (ID, LABEL, TIME))
+        among = row[int(settings.text_field or 1) - 1 :][:1] if numbered and not roles else cells
+        if names := [it for it in among if TEXT.knows(it) or (asked and plain(it) == asked)]:
             unmistakable = any(plain(name) in (asked, "text", "fulltext") for name in names)
             if len(cells) == 1 and widest == 1:
                 could_be = unmistakable and not any(head[index - 1])
             else:
                 could_be = widest < len(cells) and (unmistakable or bool(roles) or widest <= 1)
-            if could_be and (roles or not _is_a_post(head[index:], names[0], asked)):
+            if could_be and (asked in map(plain, names) or not _is_like_the_rest(head[index:])):
                 best = max(best, (1 + 2 * roles + (len(cells) > 1), -index))
         widest = max(widest, len(cells))
     return (best[0], -best[1]) if best[0] else None
 
 
-def _is_a_post(rows: Head, name: str, asked: str) -> bool:
+def _is_like_the_rest(rows: Head) -> bool:
     """In the first row, a word such as "post" or "comment" is a value and no column's name."""
-    first, at = rows[0], rows[0].index(name)
-    below = [row[at] for row in rows[1:] if len(row) > at]
-    has_values = any(map(label_named, first)) or any(map(_NUMBER.fullmatch, first))
-    return plain(name) != asked and len(first) > 1 and (has_values or _mostly(TEXT.knows, below))
+    first, *rest = rows
+    # The header may come again, as where files were joined.
+    rest = [row for row in rest if len(row) == len(first) > 1 and row != first]
+    return any(
+        kind(cell) and _mostly(kind, [row[at] for row in rest])
+        for at, cell in enumerate(first)
+        for kind in (label_named, _NUMBER.fullmatch, TEXT.knows)
+    )
 
 
 def lay_out(head: Head, settings: FileSettings, file: InputFile) -> tuple[Layout, int]:

@@ -24,6 +24,10 @@ _LABEL_WORDS: dict[str, Label] = {
 _LABEL_PREFIX = re.compile(r"__label__|(?!no|un)[a-z]{2}_(?=pos$|neg$|neu$)")
 
 
+class NoColumn(SettingsError):
+    """A table lacks the column that was named."""
+
+
 def find_column(role: Role, names: Sequence[str], asked: str | None, file: str) -> int | None:
     """The column that was asked for, else the one with a usual name, if there is one."""
     if asked == "":
@@ -40,7 +44,7 @@ def find_column(role: Role, names: Sequence[str], asked: str | None, file: str) 
         return None
     if asked.isdecimal() and 1 <= int(asked) <= len(names):
         return int(asked) - 1
-    raise SettingsError(f"{file} has no column {asked!r}, only {listing(names)}. Check {role.flag}")
+    raise NoColumn(f"{file} has no column {asked!r}, only {listing(names)}. Check {role.flag}")
 
 
 def listing(names: Sequence[str]) -> str:

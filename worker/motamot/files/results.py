@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 
 from motamot.errors import MotamotError
-from motamot.files.names import OUR_PREFIX, our_columns
+from motamot.files.names import OUR_PREFIX, NoColumn, our_columns
 from motamot.files.output import open_destination, output_suffix
 from motamot.files.reader import Chunk, read_files, split_records
 from motamot.files.source import InputFile, format_suffix
@@ -24,6 +24,7 @@ from motamot.records.times import iso_time
 
 NamedCells = dict[str, Any]
 
+_NO_RESULTS = "{} holds no results. Make them with `motamot label`"
 _JSON_SUFFIXES = ("", ".jsonl", ".ndjson", ".json")
 _AVRO_TYPES = {field["name"]: str(field["type"]) for field in avro_schema()["fields"]}
 _SUBJECT_FIELDS = ("subjects", "subject_labels")
@@ -95,7 +96,7 @@ class ResultTable:
     def _open(self, types: Any) -> TableWriter:
         taken, header = set(map(str.casefold, self._theirs)), self._theirs.copy()
         for name in self._ours:
-            while name in taken:
+            while name in taken or OUR_PREFIX + name in taken:
                 name = OUR_PREFIX + name
             header.append(name)
         ours = [
@@ -169,7 +170,10 @@ def read_results(paths: Sequence[Path]) -> Iterator[ResultChunk]:
         if format_suffix(path) in TABLE_WRITERS:
             # Every table of ours has this column, whatever its text's is called.
             settings = FileSettings(text_field="model", id_field="", time_field="")
-            yield from map(_from_table, read_files([path], settings, with_objects=True))
+            try:
+                yield from map(_from_table, read_files([path], settings, with_objects=True))
+            except NoColumn:
+                raise MotamotError(_NO_RESULTS.format(path)) from None
         else:
             yield from _from_json(path)
 
@@ -191,7 +195,7 @@ def _from_json(path: Path) -> Iterator[ResultChunk]:
 def _from_table(chunk: Chunk) -> ResultChunk:
     ours = our_columns(chunk.columns or ())
     if not ours:
-        raise MotamotError(f"{chunk.file} holds no results. Make them with `motamot label`")
+        raise MotamotError(_NO_RESULTS.format(chunk.file))
     if "subject_labels" not in ours:
         ours.pop("subjects", None)
     id_, time = (next(iter(role.best(chunk.columns or ())), "") for role in (ID, TIME))

@@ -52,9 +52,16 @@ def _inert(column: Sequence[Any]) -> Iterable[Any]:
     kinds = set(map(type, column)) - {type(None)}
     if kinds <= {int, float}:
         return column
-    cells = column if kinds == {str} else list(map(_spelled, column))
+    cells = _all_spelled(column)
     defused = {cell: f"'{cell}" for cell in filter(FORMULA.match, filter(None, set(cells)))}
     return map(defused.get, cells, cells) if defused else cells
+
+
+def _all_spelled(column: Sequence[Any]) -> Sequence[str | None]:
+    kinds = set(map(type, column)) - {type(None)}
+    if kinds == {bool}:
+        return list(map({True: "true", False: "false"}.get, column))
+    return column if kinds <= {str} else list(map(_spelled, column))
 
 
 def _spelled(value: object) -> str | None:
@@ -89,7 +96,11 @@ class ExcelWriter:
             if self._row == _EXCEL_ROWS:
                 self._new_page()
             for at, value in enumerate(row):
-                if type(value) in (int, float) and abs(value) < _EXCEL_EXACT:
+                if value is None:
+                    continue
+                if type(value) is bool:
+                    self._page.write_boolean(self._row, at, value)
+                elif type(value) in (int, float) and abs(value) < _EXCEL_EXACT:
                     self._page.write_number(self._row, at, value)
                 elif isinstance(value, date) and not getattr(value, "tzinfo", None):
                     self._page.write_datetime(self._row, at, value, self._dated)
@@ -131,7 +142,7 @@ class ParquetWriter:
         import pyarrow as pa
 
         values = [
-            column if typed else list(map(_spelled, column))
+            column if typed else _all_spelled(column)
             for column, typed in zip(columns, self._typed, strict=True)
         ]
         try:

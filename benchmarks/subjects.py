@@ -57,15 +57,8 @@ def score(classifier: Classifier, name: str, cases: Cases, show_errors: bool) ->
             ]
             click.echo(f"{text}\t{'; '.join(wrong)}", err=True)
     ours, posts = (Confusion.of(_numbers(truth), _numbers(given)) for given in (own, whole))
-    row(
-        name,
-        len(truth),
-        missed,
-        ours.accuracy(),
-        posts.accuracy(),
-        ours.macro_f1(),
-        posts.macro_f1(),
-    )
+    figures = ours.accuracy(), posts.accuracy(), ours.macro_f1(), posts.macro_f1()
+    row(name, len(truth), missed, *map(float, figures))
 
 
 def _numbers(labels: list[str | None]) -> np.ndarray:

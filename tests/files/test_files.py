@@ -206,6 +206,12 @@ def test_a_misspelt_field_is_refused(tmp_path, kind, option):
         read(write(tmp_path / f"a.{kind}", ROWS), **{option: "nosuch"})
 
 
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_dates_that_could_be_read_two_ways_are_not_dropped_in_silence(tmp_path, kind, capsys):
+    assert read(write(tmp_path / f"a.{kind}", [["text", "date"], ["a", "01/02/2024"]]))[1] == []
+    assert "could be read two ways" in capsys.readouterr().err
+
+
 def test_a_misspelt_kept_field_is_named(tmp_path, capsys):
     with pytest.raises(SettingsError, match="no column 'lable'"):
         list(read_files([write(tmp_path / "a.csv", ROWS)], FileSettings(), keep=("lable",)))

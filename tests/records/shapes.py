@@ -212,6 +212,7 @@ NOTICES = [
     (connect(debezium("d", None, before=FLAT)), "delete"),
     (REDDIT | {"body": "[deleted]"}, "delete"),
     (listing(), "empty_page"),
+    (connect(None), "tombstone"),
     ({"data": [], "paging": {"cursors": {}}}, "empty_page"),
     (None, "tombstone"),
     (b"", "keep_alive"),

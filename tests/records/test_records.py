@@ -95,11 +95,19 @@ def test_only_prose_gets_the_advice_to_read_it_as_text():
     assert [reject.reason for reject in binary.rejects] == ["unsupported_format"] * 3
 
 
+def test_a_time_that_cannot_be_read_is_reported_once():
+    reader = decoder.Decoder(PostSettings())
+    reader.decode([b'{"text": "a", "date": null}', b'{"text": "a", "date": 1715679000}'], str)
+    assert reader.warnings() == []
+    reader.decode([b'{"text": "a", "date": "01/02/2024"}'], str)
+    assert ("no created_at" in reader.warnings()[0], reader.warnings()) == (True, [])
+
+
 def test_a_misspelt_field_is_reported_once():
     fields = {"id_field": "kye", "time_field": "when", "keep": ("lang,lnag",)}
     reader = decoder.Decoder(PostSettings(**fields))
     assert reader.warnings() == []
-    reader.decode([b'{"text": "a", "key": 1, "when": "01/02/2024", "lang": "bn"}'], str)
+    reader.decode([b'{"text": "a", "key": 1, "wen": 1, "lang": "bn"}'], str)
     options = [line.partition(":")[0] for line in reader.warnings()]
     assert (options, reader.warnings()) == (
         ["--id-field kye", "--time-field when", "--keep lnag"],
@@ -203,6 +211,12 @@ def test_plain_text_is_the_post_itself():
         (20240101120000, "2024-01-01T12:00:00"),
         ("202401011200", "2024-01-01T12:00:00"),
         (2024010112, None),
+        ("Tue, 14 May 2024 09:30:00 GMT", "2024-05-14T09:30:00Z"),
+        ("Tue, 14 May 2024 09:30:00 +0600", "2024-05-14T09:30:00+06:00"),
+        ("4.5.2024 09:30", "2024-05-04T09:30:00"),
+        ("May 14, 2024", "2024-05-14"),
+        ("01-02-2024", None),
+        ("14 May 2024 09:30 PM", None),
         ("2024/05/14 09:30:00 UTC", "2024-05-14T09:30:00Z"),
         pytest.param("2024-01-01T00:00:00." + "1" * 1_000_000, None, id="a million digits"),
         ({"$date": 5}, None),

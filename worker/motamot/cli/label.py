@@ -1,10 +1,8 @@
 """`motamot label`."""
 
 import gc
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -61,6 +59,7 @@ def command(
     Rows that cannot be read are reported, the rest are labelled, and the exit status is 1.
     """
     from motamot import Classifier
+    from motamot.files.output import stoppable
     from motamot.files.progress import ProgressBar
     from motamot.files.reader import read_files
     from motamot.files.results import open_results
@@ -81,7 +80,7 @@ def command(
     results_file = open_results(
         output, paths, subjects=bool(subjects), time=bool(reading.time_field)
     )
-    with _stoppable(), results_file as writer, closing(bar):
+    with stoppable(), results_file as writer, closing(bar):
         classifier = Classifier.load(model, threads=threads)
         # A block's rows are thousands of lists, none of them in a cycle.
         gc.set_threshold(200_000)
@@ -108,19 +107,3 @@ def command(
         say(", ".join(counts + [f"{n:,} {what}" for what, n in others.items() if n]))
     if bad:
         sys.exit(1)
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
-    """A stop signal unwinds the stack, as Ctrl-C does, so that no partial file is left."""
-    # Under nohup, a hang-up is ignored and must stay so.
-    heeded = [
-        it for it in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(it) == signal.SIG_DFL
-    ]
-    for number in heeded:
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
-    try:
-        yield
-    finally:
-        for number in heeded:
-            signal.signal(number, signal.SIG_DFL)

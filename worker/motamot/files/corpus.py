@@ -184,7 +184,9 @@ def read_columns(
 def _rows(paths: Sequence[Path], settings: FileSettings) -> Iterator[_Post]:
     problems = []
     # An id that a spreadsheet has rounded is no reason not to learn from its post.
-    for chunk in read_files(paths, replace(settings, id_field=""), with_objects=True):
+    for chunk in read_files(
+        paths, replace(settings, id_field="", time_field=""), with_objects=True
+    ):
         problems += chunk.problems()
         for at, pair in enumerate(zip(chunk.posts.texts, chunk.posts.objects, strict=True)):
             yield _Post(chunk, at, pair[0], pair[1] or {})

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import signal
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -91,3 +92,19 @@ def _whole_file(path: Path) -> Iterator[BinaryIO]:
         raise SettingsError(f"cannot write {path}: there is no folder {path.parent}")
     with replacing(path) as partial, partial.open("xb") as file:
         yield file
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """A stop signal unwinds the stack, as Ctrl-C does, so that no partial file is left."""
+    # Under nohup, a hang-up is ignored and must stay so.
+    heeded = [
+        it for it in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(it) == signal.SIG_DFL
+    ]
+    for number in heeded:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)

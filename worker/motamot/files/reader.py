@@ -18,7 +18,9 @@ from motamot.records.batch import PostBatch
 from motamot.records.decoder import Decoder
 from motamot.records.fields import Keeper
 from motamot.records.outcomes import MAX_RECORD_BYTES
+from motamot.records.parsing import TEXT_ADVICE
 from motamot.records.settings import FileFormat, FileSettings, PostSettings
+from motamot.records.times import UNREAD_TIMES
 
 Where = Callable[[int], str]
 """Names a row as a message would: "posts.csv, row 3 (line 4)"."""
@@ -39,11 +41,15 @@ class Chunk:
     """The rows as JSON, if a worker with default settings would find the same posts in them."""
 
     def problems(self) -> list[str]:
-        hints = {"invalid_utf8": ". Name the file's encoding with --encoding"}
-        return [
-            f"{self.where(reject.index)}: {reject.detail}{hints.get(reject.reason, '')}"
-            for reject in self.posts.rejects
-        ]
+        lines = []
+        for index, reason, detail in self.posts.rejects:
+            if reason == "invalid_utf8":
+                detail += ". Name the file's encoding with --encoding"
+            elif self.posts.ids:
+                # A line of prose among records does not make the file plain text.
+                detail = detail.removesuffix(TEXT_ADVICE)
+            lines.append(f"{self.where(index)}: {detail}")
+        return lines
 
 
 def read_files(
@@ -120,7 +126,7 @@ class _FileReader:
 
     def _table(self, batches: Iterable[Cells], line_unit: str) -> Iterator[Chunk]:
         file, keeper = self.file, Keeper(self.keep) if self.keep else None
-        first, has_times = 1, False
+        first, warned = 1, False
         for cells in batches:
             names = cells.layout.names
             for path in keeper.paths if keeper else ():
@@ -129,12 +135,9 @@ class _FileReader:
                         f"{file.name} has no column {path!r}, only {listing(names)}. Check --keep"
                     )
             posts = read_cells(cells, keeper, self.with_objects).batch(self._place(first))
-            has_times = has_times or any(posts.times or ())
-            if self.settings.time_field and posts.ids and not has_times and not file.is_pipe:
-                raise SettingsError(
-                    f"{file.name}: --time-field {self.settings.time_field}: none of the first "
-                    f"{len(posts.ids):,} posts has a time there in ISO 8601 or since 1970"
-                )
+            if posts.has_unread_times and not warned:
+                file.warn(UNREAD_TIMES)
+                warned = True
             where = _where(file, "row", first, cells.lines, line_unit)
             share = cells.share_read or file.share_read()
             yield Chunk(file.name, posts, where, share, names, cells.types)

@@ -14,7 +14,7 @@ import msgspec
 from motamot.files.layout import Layout
 from motamot.records.batch import Outcomes
 from motamot.records.fields import Keeper
-from motamot.records.matching import Group
+from motamot.records.groups import Group
 from motamot.records.outcomes import BadRecord
 from motamot.records.shapes import PRIVATE
 from motamot.text.limits import MAX_POST_CHARACTERS

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import compress
 from typing import Any, Self
 from uuid import UUID
 
@@ -27,6 +28,7 @@ class PostBatch:
     origins: Sequence[int]
     notices: list[Notice]
     rejects: list[Reject]
+    has_unread_times: bool = False
 
     def slices(self, size: int) -> Iterator["PostBatch"]:
         """At most `size` posts each, and at least one slice. The first has notices and rejects."""
@@ -128,10 +130,12 @@ class Outcomes:
                 for id_, at in zip(ids, origins, strict=True)
             ]
         others = [(row, self.others[row]) for row in sorted(self.others)]
+        times = iso_times(posts.times)
         return PostBatch(
-            *(ids, posts.texts, iso_times(posts.times), posts.sources, posts.objects, origins),
+            *(ids, posts.texts, times, posts.sources, posts.objects, origins),
             [Notice(row, reason) for row, reason in others if isinstance(reason, str)],
             [Reject(row, e.reason, e.detail) for row, e in others if isinstance(e, BadRecord)],
+            bool(times) and not all(compress(times or (), posts.times)),
         )
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from motamot.records.batch import Outcomes, PostBatch
-from motamot.records.matching import Chain, Matcher
+from motamot.records.groups import Chain
+from motamot.records.matching import Matcher
 from motamot.records.names import ID, TIME
 from motamot.records.outcomes import (
     MAX_RECORD_BYTES,
@@ -31,6 +32,7 @@ from motamot.records.parsing import (
 )
 from motamot.records.settings import PostSettings
 from motamot.records.skimming import skimmer
+from motamot.records.times import UNREAD_TIMES
 
 if TYPE_CHECKING:
     from motamot.records.framed import FramedReader
@@ -58,7 +60,7 @@ class Decoder:
         self._may_skim = not with_objects and not any(named)
         self._skim: tuple[Chain, Callable[[bytes], Any]] | None = None
         self._posts = 0
-        self._has_times = False
+        self._has_unread_times = False
         self._warned: set[str] = set()
 
     def decode(
@@ -77,32 +79,26 @@ class Decoder:
         outcomes.others.update(others)
         posts = outcomes.batch(place)
         self._posts += len(posts.ids)
-        self._has_times = self._has_times or any(posts.times or ())
+        self._has_unread_times |= posts.has_unread_times
         return posts
 
     def unseen(self) -> dict[str, str]:
         """By option, a line for each field that was named, and that no post has had so far."""
-        settings, matcher, lacking = self._settings, self._matcher, {}
-        if settings.id_field and ID not in matcher.seen:
-            lacking[f"--id-field {settings.id_field}"] = "that field"
-        if settings.time_field and not self._has_times:
-            unreadable = "a time there in ISO 8601 or since 1970"
-            lacking[f"--time-field {settings.time_field}"] = (
-                unreadable if TIME in matcher.seen else "that field"
-            )
-        for path in sorted(matcher.keeper.unseen) if matcher.keeper else ():
-            lacking[f"--keep {path}"] = "that field"
-        return {
-            option: f"{option}: none of the first {self._posts:,} posts has {what}"
-            for option, what in lacking.items()
-            if self._posts
-        }
+        settings, matcher = self._settings, self._matcher
+        named = {ID: settings.id_field, TIME: settings.time_field}
+        options = [f"{it.flag} {named[it]}" for it in named if named[it] and it not in matcher.seen]
+        options += [
+            f"--keep {path}" for path in sorted(matcher.keeper.unseen if matcher.keeper else ())
+        ]
+        lacking = f"none of the first {self._posts:,} posts has that field"
+        return {option: f"{option}: {lacking}" for option in options if self._posts}
 
     def warnings(self) -> list[str]:
-        """Each line of `unseen`, once."""
-        new = {option: line for option, line in self.unseen().items() if option not in self._warned}
-        self._warned.update(new)
-        return list(new.values())
+        """What is wrong though no record is lost by it, each thing once."""
+        lines = self.unseen() | ({"times": UNREAD_TIMES} if self._has_unread_times else {})
+        new = [line for subject, line in lines.items() if subject not in self._warned]
+        self._warned.update(lines)
+        return new
 
     def _read(self, values: list[bytes], size: int, schema_ids: dict[int, bytes]) -> Outcomes:
         outcomes = Outcomes.blank(len(values))

@@ -1,122 +1,40 @@
-"""Finds the posts and notices in parsed records, by the declared shapes.
+"""Finds the posts and notices in parsed records, by the declared shapes."""
 
-Records that have the same keys are read together, a column at a time, as a table's rows would be.
-"""
-
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import compress, repeat
 from typing import Any
 
 from motamot.records.batch import Outcomes, is_unset, kind_of
 from motamot.records.fields import (
     MISSING,
     Keeper,
-    column_at,
     column_named,
     column_within,
     encode_json,
 )
+from motamot.records.groups import Chain, Group, Keys, by_keys, may_hold
 from motamot.records.names import ID, TEXT, TIME, Role, plain
 from motamot.records.outcomes import MAX_PAGE_MEMBERS, TOO_DEEP, BadRecord, NoticeReason
 from motamot.records.parsing import UNREADABLE, holds_json, parse_json
 from motamot.records.settings import PostSettings
 from motamot.records.shapes import (
-    PRESENT,
     PRIVATE,
     SHAPES,
     ContainerShape,
     Derived,
-    Lookup,
     NoticeShape,
     PostShape,
     Selector,
     Shape,
-    Test,
     paths_of,
 )
 
-Keys = Steps = tuple[str, ...]
-Chain = tuple[Shape, ...]
-"""The shapes from a record's outermost container in."""
-
-_MAX_CONTAINERS, _MAX_KEYS = 64, 256
+_MAX_CONTAINERS = 64
 _MAX_SHARED_BYTES, _MAX_REPEATED_BYTES = 1024, 1024 * 1024
 _TEXTLESS = PostShape({}, ())
 _OFF_CHAIN = BadRecord("bad_row", "the record was skimmed for another shape")
-
-
-@dataclass(slots=True)
-class Group:
-    """Some records, and the containers around each."""
-
-    levels: list[list[Any]]
-    """The records themselves, and then outwards."""
-    chain: Chain = ()
-    whole: int = -1
-    """The level that `--keep '*'` copies: the outermost, or a page's members."""
-    keys: Keys = ()
-    """Once the records are objects: those of their keys that a shape reads."""
-    _columns: dict[Steps, list[Any]] = field(default_factory=dict)
-
-    def take(self, rows: Sequence[int], keys: Keys | None = None) -> "Group":
-        levels = self.levels
-        if len(rows) < len(levels[0]):
-            levels = [[level[row] for row in rows] for level in levels]
-        elif keys is None:
-            return self
-        return Group(levels, self.chain, self.whole, self.keys if keys is None else keys)
-
-    def first_set(self, lookup: Lookup) -> list[Any]:
-        """Empty if the keys show that the objects hold none of it."""
-        chosen: list[Any] = []
-        for selector in _possible(lookup, self.keys):
-            if chosen and all(chosen):
-                break
-            column = self._column(selector)
-            if is_unset(chosen):
-                chosen = column
-            elif not is_unset(column):
-                pairs = zip(chosen, column, strict=True)
-                chosen = [one or (one if other is None else other) for one, other in pairs]
-        return chosen
-
-    def fitting(self, when: Mapping[Selector, Test]) -> Sequence[int]:
-        rows: Sequence[int] = range(len(self.levels[0]))
-        for selector, test in when.items():
-            group = self.take(rows)
-            if test is PRESENT:
-                fits = list(map(dict.__contains__, group.levels[0], repeat(selector)))
-            else:
-                fits = list(map(test, group.first_set((selector,))))
-            if not any(fits):
-                return ()
-            rows = rows if all(fits) else list(compress(rows, fits))
-        return rows
-
-    def _column(self, selector: Steps | Derived) -> list[Any]:
-        if isinstance(selector, Derived):
-            return list(selector.compute(*map(self._at, selector.paths)))
-        if not selector:
-            return self.levels[0]
-        if (column := self._columns.get(selector)) is None:
-            outer, key = self._column(selector[:-1]), selector[-1]
-            if len(selector) == 1:
-                column = list(map(dict.get, outer, repeat(key)))
-            else:
-                column = [
-                    None if each is None or type(each) is not dict else each.get(key)
-                    for each in outer
-                ]
-            self._columns[selector] = column
-        return column
-
-    def _at(self, path: str) -> list[Any]:
-        if path.startswith("^"):
-            return column_within(self.levels, path[1:], read=column_at)
-        return column_at(self.levels[0], path)
 
 
 class Matcher:
@@ -153,28 +71,10 @@ class Matcher:
             for row, value in enumerate(values):
                 if type(value) is not dict:
                     outcomes.others[row] = self._other_than_object(value, group, row)
-        for keys, some in self._by_keys(
-            values, rows, len(group.chain) < len(self._expected)
-        ).items():
+        skimmed = len(group.chain) < len(self._expected)
+        for keys, some in by_keys(values, rows, self._names, together=skimmed).items():
             outcomes.put(some, self._read_alike(group.take(some, keys)))
         return outcomes
-
-    def _by_keys(
-        self, values: list[Any], rows: Sequence[int], skimmed: bool = False
-    ) -> Mapping[Keys, Sequence[int]]:
-        """Only a usual name depends on the other keys, and no shape that is skimmed has one."""
-        objects = values if len(rows) == len(values) else [values[row] for row in rows]
-        every = set[str]().union(*objects)
-        if objects and (skimmed or sum(map(len, objects)) == len(every) * len(objects)):
-            return {self._keys_read(every): rows}
-        spellings = list(map(tuple, objects))
-        groups = defaultdict[Keys, list[int]](list)
-        group_of = {keys: groups[self._keys_read(keys)] for keys in set(spellings)}
-        deque(map(list.append, map(group_of.__getitem__, spellings), rows), maxlen=0)
-        return groups
-
-    def _keys_read(self, keys: Iterable[str]) -> Keys:
-        return tuple(sorted(key for key in keys if plain(key) in self._names)[:_MAX_KEYS])
 
     def _read_alike(self, group: Group) -> Outcomes:
         objects = group.levels[0]
@@ -207,7 +107,7 @@ class Matcher:
         return [
             shape
             for shape in self._shapes
-            if all(_possible.__wrapped__((path,), keys) for path in paths_tested(shape))
+            if all(may_hold(keys, path) for path in paths_tested(shape))
         ]
 
     def _apply(self, shape: Shape, group: Group) -> Outcomes:
@@ -285,7 +185,7 @@ class Matcher:
         unknown = _unknown_rows(outcomes)
         if len(unknown) < len(members):
             textless = [row for row in unknown if type(levels[0][row]) is dict]
-            for keys, some in self._by_keys(levels[0], textless).items():
+            for keys, some in by_keys(levels[0], textless, self._names).items():
                 if len(TEXT.best(keys)) < 2:
                     outcomes.put(some, self._posts(_TEXTLESS, group.take(some, keys)))
         for row in sorted(outcomes.others):
@@ -358,30 +258,6 @@ def _shapes_naming(path: str) -> list[Shape]:
     return [*private, *named, *sorted(SHAPES, key=lambda it: not isinstance(it, ContainerShape))]
 
 
-@lru_cache(1024)
-def _possible(lookup: Lookup, keys: Keys) -> list[Steps | Derived]:
-    """Those selectors that objects with these keys could hold, with usual names made exact."""
-    found: list[Steps | Derived] = []
-    for selector in lookup:
-        if isinstance(selector, Role):
-            found += [(name,) for name in _usual_names(selector, keys)]
-        elif isinstance(selector, Derived):
-            found += [selector] * any(
-                not it or it.partition(".")[0] in keys for it in selector.paths
-            )
-        elif not selector or selector.partition(".")[0] in keys:
-            found.append(tuple(selector.split(".")) if selector else ())
-    return list(dict.fromkeys(found))
-
-
-def _usual_names(role: Role, keys: Keys) -> list[str]:
-    """Nothing where there are rivals. JavaScript rounds a 64-bit `id`, and `id_str` survives."""
-    names = role.best(keys)
-    if len(set(map(plain, names))) != 1:
-        return []
-    return [max(names), *["id"] * (plain(names[0]) == "idstr" and "id" in keys)]
-
-
 def _unknown_rows(outcomes: Outcomes) -> list[int]:
     others = outcomes.others
     return sorted(row for row in others if getattr(others[row], "reason", "") == "unknown_shape")
@@ -391,7 +267,5 @@ def _is_from_pandas(record: dict[str, Any]) -> bool:
     if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
         return True
     columns = [value for value in record.values() if value and isinstance(value, dict)]
-    numbered = all(next(iter(each)).isdecimal() for each in columns) or all(
-        map(str.isdecimal, record)
-    )
-    return 0 < len(columns) == len(record) and numbered
+    by_column = all(next(iter(each)).isdecimal() for each in columns)
+    return 0 < len(columns) == len(record) and (by_column or all(map(str.isdecimal, record)))

@@ -24,6 +24,7 @@ FRAMED = BadRecord(
 # Avro, Protobuf, MessagePack and the like open with lengths and tags. No post opens so.
 BINARY = re.compile(rb"(?s).{0,7}[\x00-\x08\x0e-\x1a]")
 NOT_TEXT = BadRecord("unsupported_format", "the record is binary data, neither JSON nor text")
+TEXT_ADVICE = ". For plain text, pass --input-format text"
 _OPENS_RECORD = re.compile(r"""\s*(\[\s*)?\{\s*["']""")
 # A value takes a byte or two to write, and a hundred to hold.
 _MAX_VALUES = 1_000_000
@@ -88,7 +89,7 @@ def _why_not_json(text: str, error: json.JSONDecodeError) -> str:
     if re.match(r"""\[?\s*\{\s*u?'|b['"][{\[]""", text):
         return "this is Python's notation, not JSON. Write it with json.dumps"
     if not re.match(r'[{\[]|"\{\\"|<\?xml|[^{]{0,200}\{\s*"', text):
-        return "not JSON. For plain text, pass --input-format text"
+        return f"not JSON{TEXT_ADVICE}"
     if error.pos >= len(text) or error.msg.startswith("Unterminated"):
         return "the JSON is cut off"
     return f"the JSON breaks at character {error.pos + 1}"

@@ -143,6 +143,10 @@ def _reposted_texts(references: list[Any], *includes: list[Any]) -> list[object]
     return texts
 
 
+def _is_new_post(event: object) -> bool:
+    return isinstance(event, str) and event.startswith("post.") and event != "post.delete"
+
+
 def _with_replies(name: str, post: dict[str, Any]) -> list[Any]:
     return [{key: value for key, value in post.items() if key != name}, post[name]]
 
@@ -211,7 +215,7 @@ _OTHER_PRIVATE = _private(
     {"message_create": OBJECT},
     {"direct_message_events": ARRAY},
     {"$type": starting("chat.bsky.")},
-    {"created_time": PRESENT, "id": starting("m_")},  # Messenger
+    {"created_time": STRING, "id": starting("m_")},  # Messenger
     {"was_comment": one_of(False), "dest": bool},  # Reddit
 )
 # These are tested whatever the options, and in tables too.
@@ -268,7 +272,7 @@ SHAPES: list[Shape] = [
     ),
     # X's Activity API.
     NoticeShape({"event_type": one_of("post.delete"), "payload": OBJECT}, "delete"),
-    ContainerShape({"event_type": starting("post."), "payload": OBJECT}, "payload"),
+    ContainerShape({"event_type": _is_new_post, "payload": OBJECT}, "payload"),
     NoticeShape({"event_type": starting("like."), "payload": OBJECT}, "like"),
     NoticeShape({"event_type": starting("profile."), "payload": OBJECT}, "account"),
     NoticeShape({"event_type": STRING, "event_uuid": PRESENT, "filter": OBJECT}, "other_event"),
@@ -332,7 +336,7 @@ SHAPES: list[Shape] = [
     ContainerShape({"specversion": STRING}, "data", id=("id",), time=("time",)),
     # The envelopes of X v2, Kafka Connect and Jetstream, and JSON as the text of a log or a queue.
     ContainerShape({"data.text": STRING}, "data"),
-    ContainerShape({"schema.type": one_of("struct")}, "payload"),
+    ContainerShape({"schema.type": one_of("struct"), "payload": OBJECT}, "payload"),
     ContainerShape({"$type": one_of("message")}, "payload"),
     ContainerShape({TEXT: holds_json}, TEXT),
     # A flat record. Beside a page, `message` is an API's remark, and `comments` are no text.
@@ -341,6 +345,7 @@ SHAPES: list[Shape] = [
     PostShape({TEXT: STRING}, (TEXT,)),
     ContainerShape({}, "comments"),
     PostShape({Role(TEXT.flag, TEXT.tiers[:-1]): one_of(None)}, ()),
+    NoticeShape({"schema": PRESENT, "payload": one_of(None)}, "tombstone"),
     # Twitter's notices.
     NoticeShape({"id": PRESENT, "action": one_of("delete")}, "delete"),
     NoticeShape({"event": one_of("favorite"), "source": OBJECT, "target": OBJECT}, "like"),

@@ -9,7 +9,8 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from motamot.records.matching import Chain, paths_tested
+from motamot.records.groups import Chain
+from motamot.records.matching import paths_tested
 from motamot.records.shapes import SHAPES, ContainerShape, paths_of
 
 Tree = dict[str, "Tree | None"]

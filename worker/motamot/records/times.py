@@ -12,11 +12,20 @@ _MONTHS = {
     for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
+# 14 May 2024, or 14.05.2024, which is nowhere written with the month first; and May 14, 2024.
+_DAY_FIRST = re.compile(
+    r"([A-Za-z]+, )?(?P<day>\d\d?)[-. ](?P<month>[A-Za-z]+|(?<=\.)\d\d?)[-., ]+(?P<year>\d{4}),?"
+)
+_MONTH_FIRST = re.compile(r"(?P<month>[A-Za-z]+)\.? (?P<day>\d\d?),? (?P<year>\d{4}),?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 _LONGEST = 64
 # A count since 1970 must lie between 1990 and next year. Then its unit is beyond doubt, and no
 # date without separators is taken for one.
 _EARLIEST_SECONDS, _YEAR_SECONDS = 631_152_000, 366 * 86_400
+UNREAD_TIMES = (
+    "some times cannot be read, or could be read two ways, so their results have no created_at. "
+    "Write them as 2024-05-14T09:30:00Z"
+)
 
 
 def iso_times(values: Sequence[Any]) -> list[str | None] | None:
@@ -52,9 +61,15 @@ def _from_text(text: str) -> str | None:
     if len(text) == 30 and text[3] == " ":  # Twitter v1.1: Wed Apr 06 19:13:37 +0000 2011
         zone = "Z" if text[20:25] == "+0000" else f"{text[20:23]}:{text[23:25]}"
         text = f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}{zone}"
+    elif spelled := _DAY_FIRST.match(text) or _MONTH_FIRST.match(text):
+        day, month, year = spelled.group("day", "month", "year")
+        month = month if month.isdecimal() else _MONTHS[month[:3].title()]
+        text = f"{year}-{month:0>2}-{day:0>2}{text[spelled.end() :]}"
     elif text[4:5] not in ("-", "/") and text[8:9] != "T":
         return _from_number(float(text))
-    parsed = datetime.fromisoformat(text := text.replace("/", "-").replace(" UTC", "Z"))
+    parsed = datetime.fromisoformat(
+        text := text.replace("/", "-").replace(" UTC", "Z").replace(" GMT", "Z")
+    )
     return text if _ISO.fullmatch(text) else _written(parsed)
 
 

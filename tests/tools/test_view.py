@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
+from motamot.records.avro import encode_avro, frame
 from motamot.records.conditions import parse_condition
+from motamot.records.results import decode_result
 from motamot.tools.result_window import SLICES, ResultWindow
 from motamot.tools.view import draw
 
@@ -66,6 +68,14 @@ def test_the_newest_result_comes_first_with_what_was_kept():
     lines = screen([(NOW - 1, newer), (NOW - 9, result(id="older"))])
     assert " ".join(lines[-2].split()[1:]) == "positive weak 0.90 +0.50 খুব ভালো 3 newer"
     assert "older" in lines[-1]
+
+
+def test_an_avro_result_is_shown_as_its_json_is():
+    value = result(complaint=True, subjects=["Rain"], source={"text": "খুব ভালো"})
+    sent = decode_result(value)
+    sent.source = json.dumps(sent.source).encode()
+    (avro,) = encode_avro(frame(1), [sent])
+    assert screen([(NOW, avro)]) == screen([(NOW, value)])
 
 
 def test_records_that_are_no_results_are_counted():

@@ -21,8 +21,9 @@ from numpy.typing import NDArray
 
 from motamot.errors import MotamotError
 from motamot.model.predictions import Label, Strength
-from motamot.records.decoder import kept_text
+from motamot.records.decoder import Decoder
 from motamot.records.results import Result
+from motamot.records.settings import PostSettings
 from motamot.reports.page import POST_CHARACTERS
 from motamot.reports.sentiment.settings import ReportSettings
 from motamot.reports.sentiment.times import DAY, EARLIEST, LATEST, Periods
@@ -49,7 +50,8 @@ _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA temp_store = FILE;
     PRAGMA cache_size = -40000;
-    CREATE TABLE posts (post INTEGER PRIMARY KEY, identity INTEGER UNIQUE, id, score, text);
+    CREATE TABLE posts (post INTEGER PRIMARY KEY, identity INTEGER UNIQUE, id, score);
+    CREATE TABLE texts (post INTEGER PRIMARY KEY, text);
     CREATE TABLE mentions (post, subject, time, label, strength, complaint);
 """
 _QUOTABLE = "(label IS 'negative' OR complaint)"
@@ -111,6 +113,7 @@ class Store:
         self._numbers: dict[str | None, int] = {None: WHOLE}
         self._wanted = {name.casefold() for name in settings.subject}
         self._added = 0
+        self._decoder = Decoder(PostSettings(id_field="", time_field=""))
         self._read_time = lru_cache(4096)(self._read_time_afresh)
         self.subjects_seen: set[str] = set()
         self.models: set[str] = set()
@@ -120,7 +123,7 @@ class Store:
     def add(self, results: Sequence[Result], published: Sequence[int] | None = None) -> None:
         """`published` gives the times that stand in for those that posts lack."""
         since, until = self._settings.bounds
-        posts, mentions = [], []
+        posts, mentions, sources = [], [], {}
         for result, fallback in zip(results, published or repeat(None), strict=False):
             subjects = result.subjects or ()
             self.subjects_seen.update(subjects)
@@ -147,15 +150,30 @@ class Store:
                 number = self._numbers.setdefault(name, len(self._numbers))
                 mentions.append((post, number, when, own, graded, complains))
                 quotable = quotable or own == "negative"
-            if text := kept_text(result.source) if quotable and result.source else None:
-                text, self.has_texts = shortened(text, POST_CHARACTERS), True
+            if quotable and result.source:
+                sources[post] = result.source
             identity = _identity(result, written if has_clock else None)
-            posts.append((post, identity, result.id, result.score, text))
+            posts.append((post, identity, result.id, result.score))
             self.models.add(result.model)
         if len(self.subjects_seen) > MAX_SUBJECTS:
             raise MotamotError(f"the results name over {MAX_SUBJECTS:,} subjects.")
-        self._database.executemany("REPLACE INTO posts VALUES (?, ?, ?, ?, ?)", posts)
+        self._database.executemany("REPLACE INTO posts VALUES (?, ?, ?, ?)", posts)
+        self._keep_texts(sources)
         self._database.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)", mentions)
+
+    def _keep_texts(self, sources: dict[int, object]) -> None:
+        """What was kept of a post has the post's own shape, so it is read as the post was."""
+        posts, found = (
+            list(sources),
+            self._decoder.decode(list(map(_encode, sources.values())), str),
+        )
+        rows = [
+            (posts[origin], shortened(text, POST_CHARACTERS))
+            for origin, text in zip(found.origins, found.texts, strict=True)
+            if text
+        ]
+        self.has_texts |= bool(rows)
+        self._database.executemany("REPLACE INTO texts VALUES (?, ?)", rows)
 
     def _read_time_afresh(self, text: str | None) -> tuple[int | None, bool, bool]:
         """The time, whether it has a time of day, and whether it names its zone."""
@@ -236,7 +254,7 @@ class Store:
         # Beside a single min(), SQLite takes the other columns from the row that has the least.
         rows = self._database.execute(
             f"SELECT id, text, time, label, strength, complaint, count(*), min(score) AS least "
-            f"FROM mentions JOIN posts USING (post) "
+            f"FROM mentions JOIN posts USING (post) LEFT JOIN texts USING (post) "
             f"WHERE subject = ? AND {_QUOTABLE} AND {condition} "
             f"GROUP BY coalesce(text, post) ORDER BY text IS NULL, {first} least, time LIMIT ?",
             (self._numbers[subject], QUOTES_CONSIDERED),

@@ -93,4 +93,4 @@ def screenshot(page: Path, picture: Path, width: int, height: int) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        screenshot(write_report(Path(scratch)), PICTURE, 980, 1000)
+        screenshot(write_report(Path(scratch)), PICTURE, 980, 976)

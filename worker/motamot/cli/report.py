@@ -10,7 +10,7 @@ from rich.console import Console
 
 from motamot.cli.flags import flags
 from motamot.errors import SettingsError
-from motamot.files.output import open_destination, output_suffix
+from motamot.files.output import open_destination, output_suffix, stoppable
 from motamot.files.source import STDIN
 from motamot.files.writers import TABLE_WRITERS
 from motamot.kafka.connection import ConnectionSettings
@@ -70,7 +70,7 @@ def command(
         batches = from_files(files)
     else:
         raise SettingsError("give a file of results from `motamot label`, or --topic.")
-    with open_store(settings) as store, ExitStack() as stack:
+    with stoppable(), open_store(settings) as store, ExitStack() as stack:
         # Opened first, so that a wrong name is found before the results are read.
         destinations = [
             (

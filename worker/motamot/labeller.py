@@ -13,7 +13,7 @@ from motamot.records.encoders import AvroEncoder, Encoder, JsonEncoder
 from motamot.records.outcomes import Notice, RegistryUnavailable, Reject
 from motamot.records.results import Result, build_results
 from motamot.records.settings import PostSettings
-from motamot.subjects.mentions import Mentions, Subjects, load_subjects
+from motamot.subjects.mentions import Mentions, Subjects
 
 if TYPE_CHECKING:
     from motamot.model.classifier import Classifier
@@ -82,7 +82,7 @@ class Labeller:
             if registry and settings.output_format == "avro"
             else JsonEncoder()
         )
-        self.subjects = load_subjects(settings.subjects) if settings.subjects else None
+        self.subjects = Subjects.load(settings.subjects) if settings.subjects else None
         self._decoding = 0.0
 
     @property

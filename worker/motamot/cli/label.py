@@ -67,13 +67,13 @@ def command(
     from motamot.labeller import predict
     from motamot.printable import printable
     from motamot.records.conditions import parse_condition
-    from motamot.subjects.mentions import load_subjects
+    from motamot.subjects.mentions import Subjects
 
     def say(line: str) -> None:
         print(printable(line), file=sys.stderr)
 
     paths = files or (STDIN,)
-    subjects = load_subjects(extras.subjects) if extras.subjects else None
+    subjects = Subjects.load(extras.subjects) if extras.subjects else None
     condition = None if only is None else parse_condition(only, subjects.names if subjects else ())
     bad = notices = matched = 0
     bar = ProgressBar(shown=bool(output) or not sys.stdout.isatty())

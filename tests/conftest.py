@@ -1,7 +1,9 @@
-"""Fixtures for every test that needs Apache Kafka, and the rule that CI skips nothing."""
+"""Fixtures for every test that needs Apache Kafka or a schema registry, and CI's rule on skips."""
 
 import os
 import signal
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from tests.kafka.broker import Cluster
 from tests.kafka.jars import Unavailable, kafka_jars
 from tests.kafka.topics import Topics
+from tests.records.registry import registry  # noqa: F401
 from tests.service.workers import Line
 
 
@@ -23,6 +26,8 @@ def kafka_installed():
         kafka_jars()
     except Unavailable as error:
         pytest.skip(str(error))
+    # Or the first worker would spend its deadlines on compiling the tokeniser.
+    subprocess.run([sys.executable, "-m", "motamot.precompile"], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,9 @@ def test_version_1_of_replays_progress():
         True,
         False,
     ]
+    assert ReplayProgress(stored._replace(metadata=stored.metadata + "}\ufffd")).is_replayed(
+        "bad_id", 8
+    )
     with pytest.raises(MotamotError, match="newer release"):
         ReplayProgress(CommittedOffset(2, '{"version":2}'))
 

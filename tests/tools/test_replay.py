@@ -1,3 +1,7 @@
+from contextlib import closing
+
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+
 from tests.kafka.topics import Record
 
 BROKEN = Record(b'{"text":"cut o', b"k", [("trace", b"1")])
@@ -21,6 +25,16 @@ def test_letters_go_back_once_each_by_reason_and_the_rest_wait(line):
     assert f"Replayed 0 to {copy}." in replay()
     expected = [OTHER_SHAPE, OTHER_SHAPE, BROKEN, BROKEN]
     assert [record[:3] for record in line.topics.read(copy)] == [record[:3] for record in expected]
+
+
+def test_progress_of_format_1_from_kafka_python_is_kept_by_either_client(line):
+    line.create().send([BROKEN, OTHER_SHAPE])
+    line.drain()
+    progress = OffsetAndMetadata(0, '{"version":1,"replayed":{"unknown_shape":2}}')
+    group = f"{line.group}.replay.{line.input}"
+    with closing(KafkaConsumer(bootstrap_servers=line.topics.servers, group_id=group)) as old:
+        old.commit({TopicPartition(line.dead, 0): progress})
+    assert f"Replayed 1 to {line.input}: 1 invalid_json." in line.command("replay").succeeds()
 
 
 def test_replay_ends_even_though_a_running_worker_rejects_its_letters_again(line):

@@ -57,6 +57,7 @@ class CommittedOffset(NamedTuple):
 
     offset: int
     metadata: str = ""
+    """Read back, it may end in stray characters, if another program stored it."""
 
 
 Offsets = dict[TopicPartition, int]

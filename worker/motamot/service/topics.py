@@ -58,11 +58,9 @@ class Topics:
 
     def is_current(self, partition: TopicPartition, commit: CommittedOffset) -> bool:
         """Offsets that were mirrored from another cluster count, as do those with no stamp."""
-        ours = self._found[partition.topic].id
+        ours, stamp = self._found[partition.topic].id, commit.metadata
         cluster, slash, _ = ours.partition("/")
-        return (
-            not (slash and commit.metadata.startswith(cluster + slash)) or commit.metadata == ours
-        )
+        return stamp.startswith(ours) or not stamp.startswith(cluster + slash)
 
     def confirm(self) -> None:
         """Call after a fetch. If `changes` stands, its records are from the topics we know."""

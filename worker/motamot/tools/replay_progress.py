@@ -4,6 +4,7 @@ The offset is that of the first letter still waiting; the metadata holds the kin
 that are further on.
 """
 
+import json
 from collections.abc import Collection
 
 import msgspec
@@ -14,16 +15,17 @@ from motamot.kafka.broker import CommittedOffset
 
 class Metadata(msgspec.Struct):
     version: int
-    replayed: dict[str, int]
+    replayed: dict[str, int] = {}
     """For each kind, the offset below which all its letters have been replayed."""
 
 
 class ReplayProgress:
     def __init__(self, commit: CommittedOffset) -> None:
-        text = commit.metadata
         try:
-            stored = msgspec.json.decode(text, type=Metadata) if text else Metadata(1, {})
-        except msgspec.DecodeError:
+            # `raw_decode` stops at the end of the JSON, before any stray characters.
+            found, _ = json.JSONDecoder().raw_decode(commit.metadata or '{"version":1}')
+            stored = msgspec.convert(found, Metadata)
+        except (ValueError, msgspec.ValidationError):
             stored = None
         if stored is None or stored.version != 1:
             raise MotamotError("these dead letters were last replayed by a newer release. Use it.")

@@ -95,4 +95,8 @@ def trying_to(doing: str) -> Iterator[None]:
 
 
 def native(commits: Commits) -> dict[TopicPartition, OffsetAndMetadata]:
-    return {TopicPartition(*key): OffsetAndMetadata(*commit) for key, commit in commits.items()}
+    """confluent-kafka needs metadata to end in a NUL, as its own does."""
+    return {
+        TopicPartition(*key): OffsetAndMetadata(offset, metadata and metadata + "\0")
+        for key, (offset, metadata) in commits.items()
+    }

@@ -141,7 +141,6 @@ class Consumer:
         with trying_to("read the group's offsets"):
             for key in partitions:
                 if found := self._client.committed(kafka.TopicPartition(*key), True, timeout):
-                    # confluent-kafka stores metadata with the NUL that ends it in C.
                     commits[key] = CommittedOffset(
                         found.offset, (found.metadata or "").rstrip("\0")
                     )

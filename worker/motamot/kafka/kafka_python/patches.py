@@ -73,6 +73,7 @@ def _unpack_records(self: Any, partition: Any, *arguments: Any) -> Iterator[Any]
         yield from _unpack(self, partition, *arguments)
     except (_BadBatch, errors.CorruptRecordError) as error:
         offset = error.args[0] if isinstance(error, _BadBatch) else self.next_fetch_offset
+        self.drain()  # Or the next poll spins for ever on what is left of this fetch.
         raise Unreadable(Position(partition.topic, partition.partition, offset)) from None
 
 

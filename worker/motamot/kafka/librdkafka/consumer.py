@@ -175,9 +175,7 @@ class Consumer:
             if not self._reading:
                 self.take(1, 0)  # A forbidden group only times out here; polling gives the cause.
             raise failure("read the group's offsets", error.args[0]) from None
-        return {
-            _ours(p): CommittedOffset(p.offset, p.metadata or "") for p in found if p.offset >= 0
-        }
+        return {_ours(p): CommittedOffset(p.offset, _metadata(p)) for p in found if p.offset >= 0}
 
     def commit(self, commits: Commits) -> None:
         with trying_to("commit"):
@@ -197,6 +195,14 @@ class Consumer:
 
 def _ours(partition: rd.TopicPartition) -> TopicPartition:
     return TopicPartition(partition.topic, partition.partition)
+
+
+def _metadata(partition: rd.TopicPartition) -> str:
+    """It reads on to the first NUL, past the end of metadata that was stored without one."""
+    try:
+        return partition.metadata or ""
+    except UnicodeDecodeError as error:
+        return error.object.decode(errors="replace")
 
 
 def _checked(partitions: list[rd.TopicPartition]) -> list[rd.TopicPartition]:

@@ -15,7 +15,7 @@ from motamot.model.classifier import Classifier
 from motamot.monitoring import catalogue
 from motamot.monitoring.monitor import Monitor
 from motamot.service.settings import StreamSettings
-from motamot.subjects.mentions import Subjects, load_subjects
+from motamot.subjects.mentions import Subjects
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ class SubjectsFile(Reloadable[Subjects]):
         super().__init__(path, monitor)
 
     def _load(self) -> str:
-        subjects = load_subjects(self._path)
+        subjects = Subjects.load(self._path)
         version = f"{self._path.name}-{checksum(self._path.read_bytes())[:6]}"
         # A route whose subject is gone would fall silent, and the next start would fail.
         self._settings.conditions(subjects.names)

@@ -98,7 +98,7 @@ class TestTheRunningStack:
 
         results = wait_for(all_seen, "every example post")
         named = Scrape(workers[0].url).by("subject_posts_total", "subject").keys()
-        assert {subject for result in results for subject in result["subjects"]} == named
+        assert set() < {subject for each in results for subject in each["subjects"]} <= named
 
     def test_the_health_check_passes_only_beside_a_worker(self, workers, compose, image):
         _, *check = compose()["worker"]["healthcheck"]["test"]

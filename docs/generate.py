@@ -9,6 +9,7 @@ import click
 
 from motamot.cli.main import COMMANDS, load_command
 from motamot.monitoring.catalogue import CATALOGUE, Metric
+from motamot.records.schemas import schema_files
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "Written by `make docs` from {}. Change that, not this."
@@ -49,6 +50,7 @@ def generated() -> dict[Path, str]:
             METRICS, "worker/motamot/monitoring/catalogue.py", [_metrics()]
         ),
         ROOT / "deploy/kubernetes/prometheus-rule.yaml": _prometheus_rule(),
+        **{ROOT / path: content for path, content in schema_files().items()},
     }
 
 

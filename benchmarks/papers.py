@@ -14,7 +14,7 @@ import numpy as np
 from motamot.files.corpus import Corpus, read_corpus
 from motamot.reports.evaluation.answers import class_numbers
 from motamot.reports.evaluation.tables import Table
-from motamot_training.data.dataset import Posts
+from motamot_training.data.dataset import LabelledPosts
 from motamot_training.data.word_lists import read_lexicon
 from motamot_training.papers import comparison
 from motamot_training.papers.comparison import Run
@@ -46,8 +46,8 @@ note = partial(click.echo, err=True)
 @dataclass(frozen=True)
 class Study:
     name: str
-    train: Posts
-    tests: Mapping[str, Posts]
+    train: LabelledPosts
+    tests: Mapping[str, LabelledPosts]
     seeds: int
     lexicon: Mapping[str, str] = field(default_factory=dict)
     systems: Sequence[SystemName] = tuple(SYSTEMS)
@@ -61,11 +61,11 @@ def studies(data: Path) -> Iterator[Study]:
     """The samples and seeds are what one core does in about 15 minutes."""
     dictionary = Dictionary(data / "dictionary/en-bn.txt")
 
-    def read(name: str) -> Posts:
+    def read(name: str) -> LabelledPosts:
         corpus = read_corpus([data / f"{name}.jsonl"])
-        return Posts(corpus.texts, corpus.labels)
+        return LabelledPosts(corpus.texts, corpus.labels)
 
-    def split(name: str, most: int | None = None) -> tuple[Posts, dict[str, Posts]]:
+    def split(name: str, most: int | None = None) -> tuple[LabelledPosts, dict[str, LabelledPosts]]:
         note(name)
         test = read(f"{name}/test")
         train = comparison.training_posts(read(f"{name}/train"), [test], most, note)
@@ -74,11 +74,11 @@ def studies(data: Path) -> Iterator[Study]:
     def tags(name: str) -> Mapping[str, str]:
         return read_lexicon([data / "lexicons" / name])
 
-    def translated(posts: Posts) -> Posts:
+    def translated(posts: LabelledPosts) -> LabelledPosts:
         ids = [""] * len(posts)
         done = dictionary.translate(Corpus(list(posts.texts), list(posts.labels), ids))
         note(f"translated {len(done.corpus):,} posts and {done.coverage:.0%} of their words")
-        return Posts(done.corpus.texts, done.corpus.labels)
+        return LabelledPosts(done.corpus.texts, done.corpus.labels)
 
     def in_bengali(name: str, study: Study, systems: Sequence[SystemName]) -> Study:
         tests = {f"{each}, translated": translated(test) for each, test in study.tests.items()}
@@ -106,7 +106,7 @@ def studies(data: Path) -> Iterator[Study]:
     yield Study("native Bengali", own, native, 1, systems=LINEAR)
 
 
-def _balanced(posts: Posts) -> Posts:
+def _balanced(posts: LabelledPosts) -> LabelledPosts:
     """As many of each label, as the SVM paper's reviews had."""
     random, labels, counts = np.random.default_rng(0), np.array(posts.labels), Counter(posts.labels)
     chosen = [
@@ -127,7 +127,7 @@ def _cached_run(cache: Path, study: Study, system: SystemName, seed: int) -> Run
     return msgspec.json.decode(path.read_bytes(), type=Run)
 
 
-def _claims(runs: Mapping[SystemName, list[Run]], test: Posts, number: int) -> Table:
+def _claims(runs: Mapping[SystemName, list[Run]], test: LabelledPosts, number: int) -> Table:
     """Differences on the same posts, each post averaged over seeds, with 95% intervals."""
     truth = class_numbers(test.labels)
     right = {

@@ -1,18 +1,22 @@
 """From a checkpoint to a bundle that has been checked against it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import torch
+from scipy.special import expit
 
 from motamot.errors import MotamotError
 from motamot.model.bundle import Bundle, checksum, contents
 from motamot.model.classifier import Classifier
-from motamot.model.manifest import FORMAT_VERSION, Bands, DriftBaseline, Manifest
-from motamot.model.predictions import GRADES, NO_TEXT
+from motamot.model.folder import staged, write_files
+from motamot.model.manifest import FORMAT_VERSION, DriftBaseline, Manifest
+from motamot.model.predictions import GRADES, NO_TEXT, Label, Predictions
 from motamot.text.pipeline import TEXT_VERSION, slices
-from motamot_export.checkpoint import Checkpoint
+from motamot_export.card import model_card
+from motamot_export.checkpoint import Checkpoint, Provenance
 from motamot_export.graph import build_graph
 from motamot_export.linear import Floats
 
@@ -42,8 +46,8 @@ def make_bundle(checkpoint: Checkpoint) -> Bundle:
     lists, dev = checkpoint.pipeline.lists, checkpoint.dev_texts
     # Lone words reach the extremes that a small dev set would miss.
     texts = [*dev, *SAMPLES, *lists.vocabulary[:_WORDS_CHECKED], *lists.lexicon]
-    probabilities, margins = checkpoint.outputs(texts)
-    bands = _bands(margins[: len(dev)], np.array(checkpoint.dev_labels), len(checkpoint.labels))
+    probabilities, margins, complaints = checkpoint.outputs(texts)
+    bands = checkpoint.bands or checkpoint.dev_bands()
     graph = build_graph(
         checkpoint.network, checkpoint.svm, checkpoint.gate, _ceilings(checkpoint, texts)
     )
@@ -63,10 +67,11 @@ def make_bundle(checkpoint: Checkpoint) -> Bundle:
     classifier = Classifier(draft)
     readings = classifier.read(texts)
     _require_close("probability", "torch", np.abs(readings.probabilities - probabilities).max(1))
+    _require_close("probability", "torch", np.abs(expit(readings.complaint) - complaints))
     scores = (margins - bands.mean) / bands.sd
     _require_close("score", "scikit-learn", np.abs(readings.score - scores))
     measured = {
-        "reference": _reference(classifier, dev),
+        "reference": drift_baseline(classifier.predict(dev), checkpoint.labels),
         "probes": classifier.sample_results(SAMPLES),
     }
     return replace(draft, manifest=msgspec.structs.replace(manifest, **measured))
@@ -93,21 +98,20 @@ def _ceilings(checkpoint: Checkpoint, texts: list[str]) -> Floats:
     return ceilings
 
 
-def _bands(margins: Floats, labels: np.typing.NDArray[np.intp], classes: int) -> Bands:
-    sides = [margins[labels == side] for side in (0, classes - 1)]
-    mean = np.mean([side.mean() for side in sides])
-    variance = np.mean([np.mean((side - mean) ** 2) for side in sides])
-    return Bands(float(mean), float(max(np.sqrt(variance), 1e-3)))
-
-
-def _reference(classifier: Classifier, texts: list[str]) -> DriftBaseline:
-    predictions = classifier.predict(texts)
+def drift_baseline(predictions: Predictions, labels: tuple[Label, ...]) -> DriftBaseline:
     labelled = predictions.grade < NO_TEXT
-    labels = [GRADES[grade].label for grade in predictions.grade[labelled]]
-    count = max(1, len(labels))
+    given = [GRADES[grade].label for grade in predictions.grade[labelled]]
+    count = max(1, len(given))
     return DriftBaseline(
         confidence=round(float(predictions.confidence[labelled].sum()) / count, 4),
         unknown_word_rate=round(predictions.unknown_words / max(1, predictions.words), 4),
         declined_rate=round(1 - float(labelled.mean()), 4),
-        label_mix={k: round(labels.count(k) / count, 4) for k in classifier.manifest.labels},
+        label_mix={label: round(given.count(label) / count, 4) for label in labels},
     )
+
+
+def write_bundle(bundle: Bundle, provenance: Provenance, out: Path) -> None:
+    """Write beside `out`, load what was written, and only then rename it into place."""
+    with staged(out) as folder:
+        write_files(folder, bundle, model_card(bundle, provenance))
+        Classifier.load(folder)

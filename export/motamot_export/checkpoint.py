@@ -4,20 +4,24 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import torch
+from scipy import sparse
+from scipy.special import expit, softmax
 
+from motamot.atomic import replacing
 from motamot.errors import MotamotError
+from motamot.model.manifest import Bands
 from motamot.model.predictions import Label
 from motamot.text.pipeline import TEXT_VERSION, Pipeline, TextSettings, slices
 from motamot.text.token_table import WordLists
-from motamot_export.linear import Floats, Gate, Svm, lean, term_matrix
+from motamot_export.linear import Floats, Gate, Svm, term_matrix
 from motamot_export.network import Network, Shape
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,6 +45,14 @@ class _Header(_Versions, frozen=True):
     lists: WordLists
     dev_texts: list[str]
     dev_labels: list[int]
+    bands: Bands | None = None
+
+
+class Outputs(NamedTuple):
+    probabilities: Floats
+    margins: Floats
+    complaints: Floats
+    """The chance that each post is one."""
 
 
 @dataclass(frozen=True)
@@ -54,17 +66,26 @@ class Checkpoint:
     dev_texts: list[str]
     """Posts that nothing was fitted on: export checks the graph and sets the bands on them."""
     dev_labels: list[int]
+    bands: Bands | None = None
+    """Without them, they are `dev_bands`."""
 
-    def outputs(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """Torch's probabilities and scikit-learn's margins."""
-        probabilities, margins = [], []
-        for encoded in map(self.pipeline.encode, slices(texts)):
-            with torch.no_grad():
-                logits = self.network(encoded)
-            probabilities.append(logits.softmax(1).numpy())
-            matrix = term_matrix(encoded, self.pipeline.size)
-            margins.append(self.svm.margins(matrix, lean(logits.numpy())))
-        return np.concatenate(probabilities), np.concatenate(margins)
+    def outputs(self, texts: Sequence[str]) -> Outputs:
+        """As torch and scikit-learn give them."""
+        network, outputs = self.network, self.network.read(self.pipeline, texts)
+        parts = [term_matrix(self.pipeline.encode(p), self.pipeline.size) for p in slices(texts)]
+        return Outputs(
+            softmax(outputs[:, : network.labels], axis=1),
+            self.svm.margins(sparse.vstack(parts, "csr"), network.polarity(outputs)),
+            expit(outputs[:, -1]) * network.shape.extras,
+        )
+
+    def dev_bands(self) -> Bands:
+        """The SVM paper's: the mean and spread of the margins, both sides weighted equally."""
+        margins, labels = self.outputs(self.dev_texts).margins, np.array(self.dev_labels)
+        sides = [margins[labels == side] for side in (0, len(self.labels) - 1)]
+        mean = np.mean([side.mean() for side in sides])
+        variance = np.mean([np.mean((side - mean) ** 2) for side in sides])
+        return Bands(float(mean), float(max(np.sqrt(variance), 1e-3)))
 
     def save(self, path: Path) -> None:
         header = _Header(
@@ -77,6 +98,7 @@ class Checkpoint:
             self.pipeline.lists,
             [text.encode(errors="replace").decode() for text in self.dev_texts],
             self.dev_labels,
+            self.bands,
         )
         groups: dict[str, dict[str, Any]] = {
             "network": {name: value.numpy() for name, value in self.network.state_dict().items()},
@@ -85,10 +107,8 @@ class Checkpoint:
             "header": {"json": np.frombuffer(msgspec.json.encode(header), np.uint8)},
         }
         arrays = {f"{g}/{name}": value for g in groups for name, value in groups[g].items()}
-        partial = path.with_name(path.name + ".partial")
-        with partial.open("wb") as file:
+        with replacing(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, **arrays)
-        partial.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -129,4 +149,5 @@ class Checkpoint:
             Gate(**group("gate")),
             header.dev_texts,
             header.dev_labels,
+            header.bands,
         )

@@ -1,4 +1,4 @@
-"""Writes the CNN, the SVM and the language gate as one ONNX graph, and reads the CNN back."""
+"""Writes the CNN, the SVM and the language gate as one ONNX graph."""
 
 from typing import Any
 
@@ -7,69 +7,73 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from motamot.model.onnx_writer import IR_VERSION, OPSET, GraphWriter
 from motamot.text.pieces import PIECES
 from motamot_export.linear import Gate, Svm
 from motamot_export.network import LONG_POST, Network, Shape
-from motamot_export.weights import ZERO, Array, quantise, restore
+from motamot_export.weights import VECTOR_STEPS, ZERO, Array, quantise
 
-OPSET = 18
-IR_VERSION = 8
+GATE_STEPS = 4096
 _INPUTS: dict[str, list[str | int]] = {
     "ids": ["tokens"],
     "posts": ["tokens"],
-    "negated": ["negated_tokens"],
+    "contexts": ["tokens"],
     "unknown": ["unknown_tokens"],
     "pieces": [PIECES, "unknown_tokens"],
-    "terms": ["terms"],
+    "term_ids": ["terms"],
     "term_posts": ["terms"],
-    "count": [1],
+    "lengths": ["batch"],
 }
 
 
-class _Builder:
-    """Adds a node a call. An input is the name of a value, or a constant."""
+class _Builder(GraphWriter):
+    def __init__(self, constants: dict[str, Array]) -> None:
+        super().__init__()
+        self.constants |= constants
+        self._made: dict[str, str] = {}
 
-    def __init__(self, named: dict[str, Array]) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants = dict(named)
+    def split(self, values: str, widths: list[int], names: list[str]) -> list[str]:
+        self.nodes.append(
+            helper.make_node("Split", [values, self._constant(widths)], names, axis=1)
+        )
+        return names
 
-    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        name = name or f"{operator}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
-        return name
+    def pool(self, values: str, posts: str, start: Array, reduction: str) -> str:
+        """Reduces each post's rows of `values` to one. The row after the last collects the pads."""
+        rows = self.once("Add", self.once("Shape", "lengths"), [1])
+        empty = self("Expand", start, self.once("Concat", rows, [1], axis=0))
+        return self(
+            "ScatterND", empty, self.once("Unsqueeze", posts, [1]), values, reduction=reduction
+        )
 
-    def column(self, values: str) -> str:
-        return self("Unsqueeze", values, [1])
-
-    def zeros(self, rows: str, columns: int, dtype: type[np.generic]) -> str:
-        zero = numpy_helper.from_array(np.zeros(1, dtype))
-        return self("ConstantOfShape", self("Concat", rows, [columns], axis=0), value=zero)
-
-    def _constant(self, value: Any) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants[name] = np.asarray(value)
-        return name
+    def once(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        key = repr((operator, inputs))
+        if key not in self._made:
+            self._made[key] = self(operator, *inputs, **attributes)
+        return self._made[key]
 
 
-def _cnn(op: _Builder, shape: Shape) -> str:
+def _vectors(op: _Builder, shape: Shape) -> str:
     one, zero = np.float32(1), np.uint8(ZERO)
+    # A product with ones averages each word's pieces without first widening them.
+    pieces = op("Reshape", op("Gather", "pieces_of_words", "pieces"), [PIECES, -1])
+    ones = np.ones((1, PIECES), np.uint8), np.float32(1 / PIECES), np.uint8(0)
+    spelled = op("QLinearMatMul", *ones, pieces, "piece_step", np.int8(0), one, zero)
+    spelled = op("Reshape", spelled, [-1, shape.dimensions])
+    vectors = op(
+        "ScatterND", op("Gather", "words", "ids"), op("Unsqueeze", "unknown", [1]), spelled
+    )
+    # onnxruntime makes one integer product of these four nodes on loading.
+    gains = op("DequantizeLinear", op("Gather", "gains", "contexts"), one / VECTOR_STEPS, zero)
+    scaled = op("Mul", op("DequantizeLinear", vectors, one, zero), gains)
+    return op("QuantizeLinear", scaled, one, zero)
 
-    def overwrite(vectors: str, places: str, rows: str) -> str:
-        return op("ScatterND", vectors, op.column(places), op("QuantizeLinear", rows, one, zero))
 
-    # A product with ones adds up each word's pieces without first widening them.
-    pieces = op("Reshape", op("Gather", "piece_vectors", "pieces"), [PIECES, -1])
-    sums = op("MatMulInteger", np.ones((1, PIECES), np.uint8), pieces)
-    sums = op("Cast", op("Reshape", sums, [-1, shape.dimensions]), to=TensorProto.FLOAT)
-    spelled = op("Mul", sums, "piece_step")
-    vectors = overwrite(op("Gather", "words", "ids"), "unknown", op("Add", spelled, "unknown_word"))
-    negated = op("DequantizeLinear", op("Gather", vectors, "negated"), one, zero)
-    vectors = overwrite(vectors, "negated", op("Mul", negated, "signs"))
-
+def _hidden(op: _Builder, shape: Shape) -> str:
+    one, zero = np.float32(1), np.uint8(ZERO)
     # onnxruntime convolves integers channels-last, so it cancels both transposes on loading.
     # An output whose zero is 0 cannot be negative: that is the ReLU.
-    sequence = op("Transpose", op("Unsqueeze", vectors, [0]), perm=[0, 2, 1])
+    sequence = op("Transpose", op("Unsqueeze", _vectors(op, shape), [0]), perm=[0, 2, 1])
     features = op(
         "QLinearConv",
         *(sequence, one, zero, "kernel", "kernel_step", np.int8(0), one, np.uint8(0)),
@@ -77,71 +81,72 @@ def _cnn(op: _Builder, shape: Shape) -> str:
         pads=[shape.padding] * 2,
     )
     features = op("Squeeze", op("Transpose", features, perm=[0, 2, 1]), [0])
-    pooled = _pool(op, features, shape)
-
-    hidden = op("Cast", op("MatMulInteger", pooled, "hidden"), to=TensorProto.FLOAT)
-    hidden = op("Relu", op("Add", op("Mul", hidden, "hidden_step"), "hidden_bias"))
-    # In doubles, a batch's size moves a sum by far less than the places that are published.
-    return op("Gemm", op("Cast", hidden, to=TensorProto.DOUBLE), "output", "output_bias")
-
-
-def _pool(op: _Builder, features: str, shape: Shape) -> str:
-    # The row after the last post's collects the pads, and is cut off.
-    rows, posts = op("Add", "count", [1]), op.column("posts")
-    empty = op.zeros(rows, shape.filters * len(shape.widths), np.uint8)
-    pooled = op("ScatterND", empty, posts, features, reduction="max")
+    pooled = op.pool(
+        features, "posts", np.zeros(shape.filters * len(shape.widths), np.uint8), "max"
+    )
     if shape.summed:
         summed = op("Cast", op("Slice", features, [0], [shape.summed], [1]), to=TensorProto.FLOAT)
-        sums = op(
-            "ScatterND", op.zeros(rows, shape.summed, np.float32), posts, summed, reduction="add"
-        )
-        ones = op("Expand", np.float32(1), op("Shape", "posts"))
-        lengths = op("ScatterElements", op("ConstantOfShape", rows), "posts", ones, reduction="add")
-        in_proportion = op("Div", lengths, np.float32(LONG_POST**0.5))
-        divisors = op("Max", op("Sqrt", lengths), in_proportion, np.float32(1))
-        sums = op("Div", op("Mul", sums, "sum_step"), op.column(divisors))
-        pooled = op(
-            "Concat", pooled, op("QuantizeLinear", sums, np.float32(1), np.uint8(0)), axis=1
-        )
-    return op("Slice", pooled, [0], [-1])
+        sums = op.pool(summed, "posts", np.zeros(shape.summed, np.float32), "add")
+        lengths = op("Cast", op("Concat", "lengths", [0], axis=0), to=TensorProto.FLOAT)
+        divisors = op("Max", op("Sqrt", lengths), op("Div", lengths, one * LONG_POST**0.5), one)
+        sums = op("Div", op("Mul", sums, "sum_step"), op("Unsqueeze", divisors, [1]))
+        pooled = op("Concat", pooled, op("QuantizeLinear", sums, one, np.uint8(0)), axis=1)
+    hidden = op("Cast", op("MatMulInteger", pooled, "hidden"), to=TensorProto.FLOAT)
+    return op("Relu", op("Add", op("Mul", hidden, "hidden_step"), "hidden_bias"))
 
 
-def _linear_models(op: _Builder, logits: str, svm: Svm, gate: Gate) -> None:
-    """SVD and LinearSVC are linear after TF-IDF's norm, so they fold into one weight a term."""
-    *reduced, lean_weight = svm.classifier.coef_[0]
-    weights, squares = np.zeros((2, 2 * len(gate.words)))
-    weights[svm.terms] = svm.tfidf.idf_ * (np.array(reduced) @ svm.svd.components_)
-    squares[svm.terms] = svm.tfidf.idf_**2
-    empty = op("ConstantOfShape", "count")
+def _linear_sums(op: _Builder, svm: Svm, gate: Gate) -> list[str]:
+    """Columns of the SVM's part of its margin, of the gate's words, and of the gate's pieces.
 
-    def totals(table: Array, entries: str = "terms", posts: str = "term_posts") -> str:
-        """Each post's sum of its entries, which are added in the same order in any batch."""
-        values = op("GatherElements", table.astype(np.float32), entries)
-        sums = op("ScatterElements", empty, posts, values, reduction="add")
-        return op("Cast", sums, to=TensorProto.DOUBLE)
+    SVD and the SVM are linear after TF-IDF's norm, so they fold into one weight a term. A post's
+    terms are added in the same order in any batch.
+    """
+    table = np.zeros((2 * len(gate.words), 3), np.float32)
+    table[svm.terms, 0] = svm.tfidf.idf_ * (svm.coefficients[0, :-1] @ svm.svd.components_)
+    table[svm.terms, 1] = svm.tfidf.idf_**2
+    table[:, 2] = gate.words.repeat(2)
+    op.constants["term_weights"] = table
+    start = np.array([0, 1e-12, 0], np.float32)
+    sums = op.pool(op("Gather", "term_weights", "term_ids"), "term_posts", start, "add")
+    weights, squares, words = op.split(sums, [1, 1, 1], ["weights", "squares", "gate_words"])
 
-    margin = op("Div", totals(weights), op("Sqrt", op("Add", totals(squares), 1e-12)))
-    lean = op("Sub", *(op("Gather", logits, np.int64(label), axis=1) for label in (-1, 0)))
-    margin = op("Add", margin, op("Mul", lean, np.float64(lean_weight)))
-    op("Add", margin, svm.classifier.intercept_.astype(np.float64), name="margin")
+    # In whole steps, whose sum is the same in any order.
+    op.constants["gate_pieces"] = np.rint(gate.pieces * GATE_STEPS).astype(np.float32)
+    evidence = op("GatherElements", "gate_pieces", op("Reshape", "pieces", [-1]))
+    evidence = op("ReduceSum", op("Reshape", evidence, [PIECES, -1, 1]), [0], keepdims=0)
+    spelled = op.pool(evidence, op("Gather", "posts", "unknown"), np.zeros(1, np.float32), "add")
+    return [op("Div", weights, op("Sqrt", squares)), words, spelled]
 
-    piece_posts = op("Tile", op("GatherElements", "posts", "unknown"), [PIECES])
-    spelled = totals(gate.pieces, op("Reshape", "pieces", [-1]), piece_posts)
-    evidence = op("Add", totals(gate.words.repeat(2)), spelled)
-    op("Add", evidence, gate.bias.astype(np.float64), name="gate")
+
+def _outputs(op: _Builder, network: Network, svm: Svm, gate: Gate) -> dict[str, list[str | int]]:
+    """All are linear in the hidden layer and the three sums, so one product gives them."""
+    layer = np.vstack([network.output.weight.detach().T, network.output.bias.detach()]).astype(
+        float
+    )
+    polarity = network.polarity(layer) * svm.coefficients[0, -1]
+    columns = [layer[:, : network.labels], polarity, 0 * polarity]
+    outputs: dict[str, list[str | int]] = {"margin": ["batch", 1], "gate": ["batch", 1]}
+    if network.shape.extras:
+        columns.append(layer[:, -1])
+        outputs["complaint"] = ["batch", 1]
+    *weights, bias = np.column_stack(columns)
+    margin, evidence = np.eye(len(bias))[network.labels : network.labels + 2]
+    weights += [margin, evidence, evidence / GATE_STEPS]
+    bias += margin * svm.intercept + evidence * gate.bias
+    op.constants["linear_rest"] = np.array([svm.coefficients[0, -1], *svm.intercept, *gate.bias])
+
+    features = op("Concat", _hidden(op, network.shape), *_linear_sums(op, svm, gate), axis=1)
+    # In doubles, a batch's size moves a sum by far less than the places that are published.
+    features = op("Cast", op("Slice", features, [0], [-1]), to=TensorProto.DOUBLE)
+    results = op("Gemm", features, np.array(weights), bias)
+    logits, *_ = op.split(results, [network.labels] + [1] * len(outputs), ["logits", *outputs])
+    op("Softmax", logits, name="probabilities")
+    return {"probabilities": ["batch", network.labels], **outputs}
 
 
 def build_graph(network: Network, svm: Svm, gate: Gate, ceilings: Array) -> bytes:
-    labels = network.output.out_features
     op = _Builder(quantise(network, ceilings))
-    logits = _cnn(op, network.shape)
-    op("Softmax", logits, name="probabilities")
-    _linear_models(op, logits, svm, gate)
-    outputs: dict[str, list[str | int]] = {
-        "probabilities": ["batch", labels],
-        "margin": ["batch"],
-        "gate": ["batch"],
-    }
+    outputs = _outputs(op, network, svm, gate)
     graph = helper.make_graph(
         op.nodes,
         "motamot",
@@ -156,10 +161,3 @@ def build_graph(network: Network, svm: Svm, gate: Gate, ceilings: Array) -> byte
     onnx.checker.check_model(model, full_check=True)
     content: bytes = model.SerializeToString()
     return content
-
-
-def read_network(graph: bytes) -> Network:
-    model = onnx.load_model_from_string(graph)
-    properties = {entry.key: entry.value for entry in model.metadata_props}
-    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    return restore(stored, msgspec.json.decode(properties["shape"], type=Shape))

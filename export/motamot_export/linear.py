@@ -1,13 +1,13 @@
 """The SVM and the language gate: linear models over a post's terms."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.svm import LinearSVC
 
 from motamot.text.pipeline import Encoded
 
@@ -21,44 +21,36 @@ def term_matrix(encoded: Encoded, vocabulary_size: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((ones, (posts, terms)), (len(encoded), 2 * vocabulary_size))
 
 
-def lean(logits: Floats) -> Floats:
-    """The CNN's log-odds of its most positive label against its most negative."""
-    return logits[:, -1] - logits[:, 0]
-
-
 @dataclass(frozen=True)
 class Svm:
-    """TF-IDF, TruncatedSVD and LinearSVC, whose last feature is the CNN's lean."""
+    """TF-IDF, TruncatedSVD and a linear SVM, whose last feature is the CNN's polarity."""
 
     terms: NDArray[np.intp]
     tfidf: TfidfTransformer
     svd: TruncatedSVD
-    classifier: LinearSVC
+    coefficients: Floats
+    intercept: Floats
 
-    def features(self, matrix: sparse.csr_matrix, leans: Floats) -> Floats:
+    def margins(self, matrix: sparse.csr_matrix, polarity: Floats) -> Floats:
         reduced = self.svd.transform(self.tfidf.transform(matrix[:, self.terms]))
-        return np.column_stack([reduced, leans])
+        margins: Floats = np.column_stack([reduced, polarity]) @ self.coefficients[0]
+        return margins + self.intercept
 
-    def margins(self, matrix: sparse.csr_matrix, leans: Floats) -> Floats:
-        margins: Floats = self.classifier.decision_function(self.features(matrix, leans))
-        return margins
-
-    def arrays(self) -> dict[str, NDArray[np.generic]]:
+    def arrays(self) -> dict[str, NDArray[Any]]:
         return {
             "terms": self.terms,
             "idf": self.tfidf.idf_,
             "components": self.svd.components_,
-            "coefficients": self.classifier.coef_,
-            "intercept": self.classifier.intercept_,
+            "coefficients": self.coefficients,
+            "intercept": self.intercept,
         }
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[np.generic]]) -> "Svm":
-        tfidf, svd, classifier = TfidfTransformer(), TruncatedSVD(), LinearSVC()
-        tfidf.idf_ = arrays["idf"]
-        svd.components_ = arrays["components"]
-        classifier.coef_, classifier.intercept_ = arrays["coefficients"], arrays["intercept"]
-        return cls(arrays["terms"].astype(np.intp), tfidf, svd, classifier)
+    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Svm":
+        tfidf, svd = TfidfTransformer(), TruncatedSVD()
+        tfidf.idf_, svd.components_ = arrays["idf"], arrays["components"]
+        terms = arrays["terms"].astype(np.intp)
+        return cls(terms, tfidf, svd, arrays["coefficients"], arrays["intercept"])
 
 
 @dataclass(frozen=True)

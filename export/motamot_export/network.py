@@ -1,15 +1,25 @@
 """The CNN in torch: what training fits, and what an exported graph is checked against."""
 
+import copy
+from collections.abc import Sequence
+from typing import Any
+
 import msgspec
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
-from motamot.text.pipeline import Encoded
+from motamot.text.clauses import NEGATED
+from motamot.text.pipeline import Encoded, Pipeline, slices
 from motamot.text.token_table import PAD
 
 # A sum is divided by the root of the post's length and, past this many tokens, in proportion to it.
 LONG_POST = 64
+MOST_GAIN = 2.0
+_CONTEXT_BITS = (
+    torch.arange(2 * NEGATED)[:, None] >> torch.arange(NEGATED.bit_length()) & 1
+).float()
 
 
 class Shape(msgspec.Struct, frozen=True, kw_only=True):
@@ -22,6 +32,10 @@ class Shape(msgspec.Struct, frozen=True, kw_only=True):
     hidden: int
     flipped: int
     """How many of a word's dimensions change sign when it is negated."""
+    contexts: bool = False
+    """Whether a word's vector is scaled by its clause's place and kind, such as after a "but"."""
+    extras: bool = False
+    """Whether a rating, and the log-odds of a complaint, follow the labels' logits."""
 
     @property
     def padding(self) -> int:
@@ -36,7 +50,6 @@ class Network(nn.Module):
 
     words: torch.Tensor
     pieces: torch.Tensor
-    signs: torch.Tensor
     window: torch.Tensor
 
     def __init__(self, shape: Shape, *, words: int, piece_bits: int, labels: int) -> None:
@@ -44,9 +57,6 @@ class Network(nn.Module):
         self.shape = shape
         self.register_buffer("words", torch.zeros(words, shape.dimensions))
         self.register_buffer("pieces", torch.zeros(1 << piece_bits, shape.dimensions))
-        signs = torch.ones(shape.dimensions)
-        signs[: shape.flipped] = -1
-        self.register_buffer("signs", signs, persistent=False)
 
         # Filters of every width share one kernel, the narrower ones masked at its edges.
         span, filters = 2 * shape.padding + 1, shape.filters * len(shape.widths)
@@ -55,11 +65,23 @@ class Network(nn.Module):
             window[group, ..., (span - width) // 2 : (span + width) // 2] = 1
         self.register_buffer("window", window.flatten(0, 1), persistent=False)
         self.convolution = nn.Conv1d(shape.dimensions, filters, span)
+        if shape.contexts:
+            self.context = nn.Linear(_CONTEXT_BITS.shape[1], shape.dimensions, bias=False)
+            nn.init.zeros_(self.context.weight)
         self.hidden = nn.Linear(filters + shape.summed, shape.hidden)
-        self.output = nn.Linear(shape.hidden, labels)
+        self.labels = labels
+        self.output = nn.Linear(shape.hidden, labels + 2 * shape.extras)
 
     def kernel(self) -> torch.Tensor:
         return self.convolution.weight * self.window
+
+    def gains(self) -> torch.Tensor:
+        """For each context, what a word's vector is multiplied by."""
+        gains = torch.ones(len(_CONTEXT_BITS), self.shape.dimensions)
+        gains[NEGATED:, : self.shape.flipped] = -1
+        if self.shape.contexts:
+            gains = (gains * (1 + self.context(_CONTEXT_BITS))).clamp(-MOST_GAIN, MOST_GAIN)
+        return gains
 
     def look_up(self, encoded: Encoded) -> torch.Tensor:
         vectors = self.words[torch.from_numpy(encoded.ids)]
@@ -67,10 +89,8 @@ class Network(nn.Module):
         return vectors
 
     def pool(self, vectors: torch.Tensor, encoded: Encoded) -> torch.Tensor:
-        signs = torch.ones_like(vectors)
-        signs[encoded.negated] = self.signs
-        signs[encoded.ids == PAD] = 0
-        vectors = vectors * signs
+        gains = self.gains().index_select(0, torch.from_numpy(encoded.contexts))
+        vectors = vectors * gains * torch.from_numpy(encoded.ids != PAD)[:, None]
         span, places = 2 * self.shape.padding + 1, np.flatnonzero(encoded.ids != PAD)
         around = places[:, None] + np.arange(span) - self.shape.padding
         windows = vectors.index_select(0, torch.from_numpy(around.ravel()))
@@ -97,3 +117,20 @@ class Network(nn.Module):
 
     def forward(self, encoded: Encoded) -> torch.Tensor:
         return self.decide(self.pool(self.look_up(encoded), encoded))
+
+    @torch.no_grad()
+    def read(self, pipeline: Pipeline, texts: Sequence[str]) -> NDArray[np.float32]:
+        return torch.cat([self(pipeline.encode(part)) for part in slices(texts)]).numpy()
+
+    def polarity(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        """The rating, or else the log-odds of the most positive label against the most negative."""
+        return outputs[:, self.labels] if self.shape.extras else outputs[:, -1] - outputs[:, 0]
+
+    def relabelled(self, choice: torch.Tensor) -> "Network":
+        """A copy with other labels. `choice` has a row for each, and a column for each of ours."""
+        network, kept = copy.deepcopy(self), torch.eye(2 * self.shape.extras)
+        mix = torch.block_diag(choice, kept)  # type: ignore[no-untyped-call]
+        network.labels, network.output = len(choice), nn.Linear(self.shape.hidden, len(mix))
+        old = self.output.state_dict()
+        network.output.load_state_dict({name: mix @ value for name, value in old.items()})
+        return network

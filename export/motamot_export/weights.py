@@ -1,25 +1,21 @@
-"""The CNN's weights as the small integers that a graph stores, and back again.
+"""The CNN's weights as the small integers that a graph stores.
 
 Integer sums are exact in any order, which is why a post's result cannot depend on its batch.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from motamot.text.pieces import PIECES
+from motamot.model.onnx_writer import WEIGHT_STEPS
 from motamot.text.token_table import PAD, UNKNOWN
-from motamot_export.network import Network, Shape
+from motamot_export.network import Network
 
 Array = NDArray[Any]
 
 ZERO = 128
-_VECTOR_STEPS = 127
-# Seven bits: CPUs without VNNI add two products in 16 bits, which eight would overflow.
-WEIGHT_STEPS = 63
+VECTOR_STEPS = 127
 
 
 def _step(values: Array, axis: int | tuple[int, ...], steps: int) -> Array:
@@ -30,56 +26,33 @@ def _step(values: Array, axis: int | tuple[int, ...], steps: int) -> Array:
 def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
     """`ceilings` holds the largest value that each pooled feature should be able to give."""
     state = {name: value.numpy() for name, value in network.state_dict().items()}
-    words, pieces = state["words"].copy(), state["pieces"]
+    words, gains = state["words"].copy(), network.gains().detach().numpy()
     words[PAD] = 0
-    word_step, piece_step = _step(words, 0, _VECTOR_STEPS), _step(pieces, 0, _VECTOR_STEPS)
+    # An unknown word's vector is then the mean of its pieces', and nothing more.
+    pieces = state["pieces"] + words[UNKNOWN]
+    word_step, gain_step = _step(words, 0, VECTOR_STEPS), _step(gains, 0, VECTOR_STEPS)
+    piece_step = _step(pieces / word_step, (0, 1), VECTOR_STEPS)
     pooled_step = _step(ceilings[None], 0, 255)
     filter_step, sum_step = np.split(pooled_step, [network.convolution.out_channels])
-    kernel = network.kernel().detach().numpy() * word_step[:, None] / filter_step[:, None, None]
+    input_step = word_step * gain_step * VECTOR_STEPS
+    kernel = network.kernel().detach().numpy() * input_step[:, None] / filter_step[:, None, None]
     kernel_step = _step(kernel, (1, 2), WEIGHT_STEPS)
+    kernel_bias = state["convolution.bias"] / filter_step / kernel_step
     hidden = state["hidden.weight"].T * pooled_step[:, None]
     hidden_step = _step(hidden, 0, WEIGHT_STEPS)
     return {
         "words": (np.rint(words / word_step) + ZERO).astype(np.uint8),
-        "word_step": word_step,
-        "unknown_word": words[UNKNOWN] / word_step,
-        "piece_vectors": np.rint(pieces / piece_step).astype(np.int8),
-        "piece_step": piece_step / word_step / PIECES,
-        "signs": network.signs.numpy(),
+        "pieces_of_words": np.rint(pieces / word_step / piece_step).astype(np.int8),
+        "piece_step": np.asarray(piece_step),
+        "gains": (np.rint(gains / gain_step) + ZERO).astype(np.uint8),
         "kernel": np.rint(kernel / kernel_step[:, None, None]).astype(np.int8),
         "kernel_step": kernel_step,
-        "kernel_bias": np.rint(state["convolution.bias"] / filter_step / kernel_step).astype(
-            np.int32
-        ),
-        "pooled_step": pooled_step,
+        "kernel_bias": np.rint(kernel_bias).astype(np.int32),
         "sum_step": filter_step[: len(sum_step)] / sum_step,
         "hidden": np.rint(hidden / hidden_step).astype(np.int8),
         "hidden_step": hidden_step,
         "hidden_bias": state["hidden.bias"],
-        "output": state["output.weight"].T.astype(np.float64),
-        "output_bias": state["output.bias"].astype(np.float64),
+        # The graph does not read the rest: it is where fine-tuning starts.
+        "word_step": word_step,
+        **{f"float.{name}": value for name, value in state.items() if "." in name},
     }
-
-
-def restore(stored: Mapping[str, Array], shape: Shape) -> Network:
-    """The network that a graph holds, to within its rounding: where fine-tuning starts."""
-    word_step, pooled_step = stored["word_step"], stored["pooled_step"]
-    filter_step = stored["kernel_step"] * pooled_step[: len(stored["kernel"])]
-    state = {
-        "words": (stored["words"].astype(np.float32) - ZERO) * word_step,
-        "pieces": stored["piece_vectors"] * stored["piece_step"] * word_step * PIECES,
-        "convolution.weight": stored["kernel"] * filter_step[:, None, None] / word_step[:, None],
-        "convolution.bias": stored["kernel_bias"] * filter_step,
-        "hidden.weight": (stored["hidden"] * stored["hidden_step"] / pooled_step[:, None]).T,
-        "hidden.bias": stored["hidden_bias"],
-        "output.weight": stored["output"].T,
-        "output.bias": stored["output_bias"],
-    }
-    network = Network(
-        shape,
-        words=len(stored["words"]),
-        piece_bits=len(stored["piece_vectors"]).bit_length() - 1,
-        labels=len(stored["output_bias"]),
-    )
-    network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
-    return network

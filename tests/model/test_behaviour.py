@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from motamot import Classifier
-from motamot_training.bundled.drills import drills
+from motamot_training.bundled.templates import templated
 
 CLASSIFIER = Classifier.load()
 with (Path(__file__).parent / "behaviour.tsv").open(encoding="utf-8") as file:
@@ -33,7 +33,7 @@ def test_a_plain_case_gets_its_obvious_label(case):
 
 def test_no_case_is_a_drill_that_the_model_trained_on():
     words = CLASSIFIER.pipeline.tokeniser.words
-    trained = set(map(tuple, words(drills().texts)))
+    trained = set(map(tuple, words(templated().texts)))
     assert not trained & set(map(tuple, words([case["text"] for case in CASES])))
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from motamot.errors import MotamotError, SettingsError
 from motamot.text.pipeline import TextSettings
 from motamot_training.cli.compare import command
-from motamot_training.data.dataset import Posts
+from motamot_training.data.dataset import LabelledPosts
 from motamot_training.papers import comparison
 from motamot_training.papers.bags import Bags
 from motamot_training.papers.systems import SYSTEMS, Trial
@@ -23,7 +23,7 @@ def posts(count, labels, seed, negated=0.0):
         cue = draw.choice(CUES[labels[side]])
         texts.append(" ".join([*draw.sample(THINGS, 4), cue, *["না"] * flip]))
         truth.append(labels[1 - side if flip else side])
-    return Posts(texts, truth)
+    return LabelledPosts(texts, truth)
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_bags_count_repeats_and_tags_and_drop_lone_words():
 
 def test_no_system_is_trained_on_a_test_post():
     train, notes = posts(60, list(CUES), 0), []
-    test = Posts([f"@example {train.texts[0]}"], ["positive"])
+    test = LabelledPosts([f"@example {train.texts[0]}"], ["positive"])
     kept = comparison.training_posts(train, [test], None, notes.append)
     assert list(kept.texts) == train.texts[1:]
     assert "dropped 1 training posts" in notes[0]

@@ -7,4 +7,4 @@ from tests.training.corpora import TINY, posts
 
 @pytest.fixture(scope="session")
 def checkpoint():
-    return train(Plan(courses=[Dataset(train=posts(200))], recipe=TINY))
+    return train(Plan(dataset=Dataset(train=posts(200)), recipe=TINY))

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from motamot.text.pipeline import TextSettings
 from motamot_export.network import Shape
-from motamot_training.data.dataset import Posts
+from motamot_training.data.dataset import LabelledPosts
 from motamot_training.fit.recipes import RECIPES
+from motamot_training.progress import Progress
 
 THINGS = ["soup", "bus", "film", "room", "song", "shop", "খাবার", "গান", "বাস", "দোকান"]
 TIMES = ["today", "again", "tonight", "here", "lately", "then", "আজ", "আবার", "এখন", "কাল"]
@@ -18,13 +19,23 @@ WORDS = {
 }
 TINY = replace(
     RECIPES["default"],
-    shape=Shape(dimensions=16, widths=(3,), filters=16, summed=4, hidden=16, flipped=4),
+    shape=Shape(
+        dimensions=16, widths=(3,), filters=16, summed=4, hidden=16, flipped=4, contexts=True
+    ),
     text=TextSettings(piece_bits=8),
     epochs=3,
     learning_rate=0.01,
     vector_learning_rate=0.01,
     svd_components=8,
 )
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.text = ""
+
+    def note(self, message):
+        self.text += message + "\n"
 
 
 def posts(count, labels=tuple(WORDS), seed=0):
@@ -36,7 +47,7 @@ def posts(count, labels=tuple(WORDS), seed=0):
         for time in TIMES
     ]
     texts, given = zip(*random.Random(seed).sample(frames, count), strict=True)
-    return Posts(list(texts), list(given))
+    return LabelledPosts(list(texts), list(given))
 
 
 def write(path, corpus):

@@ -1,13 +1,21 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from motamot import Classifier
 from motamot.cli.main import motamot
 from motamot.errors import MotamotError, SettingsError
-from motamot_training.data.dataset import Posts
-from motamot_training.distil.transformer import Transformer
-from tests.bundles import renamed_copy
-from tests.training.corpora import THINGS, TIMES, WORDS, accuracy, posts, write
+from motamot.model.bands import SIDES
+from motamot_training.data.dataset import Dataset
+from motamot_training.distil.teacher import Teacher
+from motamot_training.fit.plan import Plan
+from motamot_training.fit.plan import train as fit
+from tests.bundles import edit_manifest, renamed_copy
+from tests.training.corpora import THINGS, TINY, WORDS, accuracy, posts, write
 from tests.training.teachers import tiny_bert
 
 
@@ -34,16 +42,54 @@ def test_a_failed_run_leaves_the_existing_bundle(tmp_path):
     assert Classifier.load(tmp_path / "my model").version == before
 
 
-def test_fine_tuning_learns_new_words_and_keeps_the_old_ones_and_the_licence(tmp_path):
-    rows = [(thing, time) for thing in THINGS for time in TIMES[:5]]
-    slang = Posts(
-        [f"{thing} {word} {time}" for word in ("zibber", "quoff") for thing, time in rows],
-        ["positive"] * len(rows) + ["negative"] * len(rows),
+def test_a_fine_tuned_bundle_keeps_its_base_s_licence_note(tmp_path):
+    old = tmp_path / "old"
+    shutil.copytree(Path(__file__).parents[1] / "model/formats/1/bundle", old)
+    edit_manifest(old, licence="For non-commercial use only.")
+    classifier, _ = train(posts(60), tmp_path, "--from", old, "--licence", "Ours too.")
+    assert classifier.manifest.licence == "For non-commercial use only. Ours too."
+
+
+def test_ratings_and_complaints_are_learnt_from_their_columns(tmp_path):
+    corpus, path = posts(300), tmp_path / "rated.csv"
+    lines = ["text,label,rating,complaint"]
+    for text, label in zip(corpus.texts, corpus.labels, strict=True):
+        size = 2 if "superb" in text or "rotten" in text else 1
+        lines.append(f"{text},{label},{int(SIDES[label]) * size},{'yes' * ('nasty' in text)}")
+    path.write_text("\n".join(lines))
+    CliRunner().invoke(
+        motamot, ["train", str(path), "--out", str(tmp_path / "out")], catch_exceptions=False
     )
-    classifier, _ = train(slang, tmp_path, "--from", "default", "--licence", "Ours too.")
-    texts = ["tea zibber", "tea quoff", "what a wonderful day", "I hate this awful mess"]
-    assert [r.label for r in classifier.classify(texts)] == ["positive", "negative"] * 2
-    assert classifier.manifest.licence == Classifier.load().manifest.licence + " Ours too."
+    texts = [f"the soup was {word} today" for word in ("rotten", "nasty", "lovely", "superb")]
+    columns = Classifier.load(tmp_path / "out").columns(texts)
+    assert columns["complaint"] == [False, True, False, False]
+    assert columns["score"] == sorted(columns["score"])
+
+
+def test_a_rating_alone_flags_no_complaint():
+    corpus = posts(90)
+    extras = np.array([(SIDES[label], np.nan) for label in corpus.labels])
+    plan = Plan(dataset=Dataset(train=replace(corpus, extras=extras)), recipe=TINY)
+    assert fit(plan).outputs(corpus.texts).complaints.max() < 0.5
+
+
+def test_a_second_opinion_is_fine_tuned_into_the_bundle(tmp_path):
+    tiny_bert(tmp_path / "bert", [*THINGS, *WORDS["positive"]], layers=2)
+    classifier, log = train(posts(90), tmp_path, "--second-opinion", tmp_path / "bert")
+    assert "fine-tuning" in log
+    assert "the transformer is asked about" in log
+    assert classifier.manifest.second_opinion.labels == classifier.manifest.labels
+    assert "second opinion is from bert" in (tmp_path / "my model/README.md").read_text()
+    assert accuracy(classifier, posts(100, seed=1)) > 0.9
+
+
+def test_a_sentiment_classifier_is_taken_as_it_is(tmp_path):
+    tiny_bert(tmp_path / "bert", THINGS, layers=2, labels=["NEGATIVE", "POSITIVE"])
+    classifier, log = train(posts(90), tmp_path, "--second-opinion", tmp_path / "bert")
+    assert "fine-tuning" not in log
+    assert classifier.manifest.second_opinion.labels == ("negative", "positive")
+    # Its weights are random, so the dev posts must have shown that it is not to be trusted.
+    assert accuracy(classifier, posts(100, seed=1)) > 0.9
 
 
 def test_a_teacher_is_fine_tuned_once_and_then_recalled(tmp_path, monkeypatch):
@@ -55,12 +101,12 @@ def test_a_teacher_is_fine_tuned_once_and_then_recalled(tmp_path, monkeypatch):
     first, log = train(posts(90), tmp_path, *options)
     assert "on 70 posts" in log
     assert accuracy(first, posts(100, seed=1)) > 0.9
-    monkeypatch.delattr(Transformer, "__init__")
+    monkeypatch.delattr(Teacher, "__init__")
     assert train(posts(90), tmp_path, *options)[0].version == first.version
 
 
 def test_a_teacher_that_cannot_be_loaded_is_named(tmp_path):
-    with pytest.raises(MotamotError, match="cannot load the teacher"):
+    with pytest.raises(MotamotError, match="cannot load the transformer"):
         train(posts(90), tmp_path, "--teacher", tmp_path)
 
 

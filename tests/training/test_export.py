@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,9 @@ from motamot.cli.main import motamot
 from motamot.errors import BundleError, MotamotError, SettingsError
 from motamot.model.bundle import Bundle
 from motamot_export import bundling
-from motamot_export.bundling import make_bundle
+from motamot_export.bundling import make_bundle, write_bundle
 from motamot_export.checkpoint import CHECKPOINT_VERSION, Checkpoint
-from motamot_export.folder import write_bundle
-from motamot_export.graph import read_network
+from motamot_export.restore import read_models
 from tests.training.corpora import accuracy, posts
 
 UNSEEN = [*posts(50, seed=7).texts, "not lovely, zzxq 😡", "", "খাবারগুলো দারুণ না"]
@@ -22,7 +22,7 @@ UNSEEN = [*posts(50, seed=7).texts, "not lovely, zzxq 😡", "", "খাবা�
 def test_the_graph_gives_what_torch_and_scikit_learn_do_on_new_posts(checkpoint):
     bundle = make_bundle(checkpoint)
     readings, bands = Classifier(bundle).read(UNSEEN), bundle.manifest.bands
-    probabilities, margins = checkpoint.outputs(UNSEEN)
+    probabilities, margins, _ = checkpoint.outputs(UNSEEN)
     np.testing.assert_allclose(readings.probabilities, probabilities, atol=0.04)
     np.testing.assert_allclose(readings.score * bands.sd + bands.mean, margins, atol=0.02)
 
@@ -42,15 +42,17 @@ def test_a_graph_with_another_svm_is_refused(checkpoint, monkeypatch):
         make_bundle(checkpoint)
 
 
-def test_scores_centre_between_the_sides_however_skewed_the_data():
-    margins, labels = np.array([-1.0] + [3.0] * 9 + [50.0]), np.array([0] + [2] * 9 + [1])
-    bands = bundling._bands(margins, labels, 3)
-    assert (bands.mean, bands.sd) == (1.0, 2.0)
+def test_scores_centre_between_the_sides_however_skewed_the_data(checkpoint):
+    sides = ["the soup was dreadful", "the soup was lovely"]
+    texts, labels = [sides[0], *[sides[1]] * 9, "the soup was listed"], [0] + [2] * 9 + [1]
+    bands = replace(checkpoint, dev_texts=texts, dev_labels=labels).dev_bands()
+    scores = (checkpoint.outputs(sides).margins - bands.mean) / bands.sd
+    np.testing.assert_allclose(scores, [-1, 1], atol=1e-4)
 
 
 def test_the_network_can_be_read_back_from_its_graph(checkpoint):
     encoded = checkpoint.pipeline.encode(UNSEEN)
-    restored = read_network(make_bundle(checkpoint).graph)
+    restored, *_ = read_models(make_bundle(checkpoint).graph)
     with torch.no_grad():
         gap = restored(encoded).softmax(1) - checkpoint.network(encoded).softmax(1)
     assert gap.abs().max() < 0.04

@@ -11,25 +11,17 @@ from motamot.model.predictions import LABELS
 from motamot.text.pipeline import Pipeline, TextSettings
 from motamot.text.token_table import WordLists
 from motamot_export.bundling import make_bundle
-from motamot_training.data.dataset import Dataset, Posts, prepare
+from motamot_training.data.dataset import Dataset, LabelledPosts, prepare
 from motamot_training.data.lexicon import FOLDS, induce
 from motamot_training.fit.plan import Plan, train
 from motamot_training.fit.recipes import RECIPES
 from motamot_training.progress import Progress
-from tests.training.corpora import THINGS, TINY, accuracy, posts
+from tests.training.corpora import THINGS, TINY, Notes, accuracy, posts
 
 
-class Notes(Progress):
-    def __init__(self):
-        self.text = ""
-
-    def note(self, message):
-        self.text += message + "\n"
-
-
-def fit(course, progress=None, **choices):
+def fit(dataset, progress=None, **choices):
     return Classifier(
-        make_bundle(train(Plan(courses=[course], **{"recipe": TINY} | choices), progress))
+        make_bundle(train(Plan(dataset=dataset, **{"recipe": TINY} | choices), progress))
     )
 
 
@@ -44,8 +36,8 @@ def test_a_model_learns_its_corpus_and_the_emoji_that_it_lacks(checkpoint):
 
 
 def test_the_seed_decides_the_bundle(checkpoint):
-    course = Dataset(train=posts(200))
-    assert fit(course).version == make_bundle(checkpoint).version != fit(course, seed=1).version
+    dataset = Dataset(train=posts(200))
+    assert fit(dataset).version == make_bundle(checkpoint).version != fit(dataset, seed=1).version
 
 
 @pytest.mark.parametrize("labels", [("negative", "positive"), ("negative", "neutral")])
@@ -80,7 +72,7 @@ def test_examples_teach_a_language_to_decline():
 
 def test_training_stops_when_the_dev_set_stops_improving():
     corpus, notes = posts(400), Notes()
-    noise = Posts(corpus.texts, list(np.random.default_rng(0).choice(LABELS, 400)))
+    noise = LabelledPosts(corpus.texts, list(np.random.default_rng(0).choice(LABELS, 400)))
     fit(Dataset(train=noise), notes, recipe=replace(TINY, extras=False, epochs=50))
     assert "epoch 3:" in notes.text
     assert "epoch 25:" not in notes.text
@@ -88,11 +80,11 @@ def test_training_stops_when_the_dev_set_stops_improving():
 
 def test_duplicates_across_splits_are_dropped_and_reported():
     corpus, notes = posts(100), Notes()
-    dev = Posts(
+    dev = LabelledPosts(
         [f"@example {t.upper()} https://example.org" for t in corpus.texts[:20]], corpus.labels[:20]
     )
-    course = prepare(Dataset(train=corpus, dev=dev, unlabelled=corpus.texts[:20]), 0, notes.note)
-    assert (course.train.texts, course.unlabelled) == (corpus.texts[20:], [])
+    dataset = prepare(Dataset(train=corpus, dev=dev, unlabelled=corpus.texts[:20]), 0, notes.note)
+    assert (dataset.train.texts, dataset.unlabelled) == (corpus.texts[20:], [])
     assert "dropped 20 of 100 training posts" in notes.text
 
 
@@ -100,24 +92,27 @@ def test_duplicates_across_splits_are_dropped_and_reported():
 @given(st.integers(60, 300), st.integers(0, 1000))
 def test_the_held_out_set_has_every_label_and_no_training_post(count, seed):
     corpus = posts(count, seed=seed)
-    course = prepare(Dataset(train=corpus + corpus), seed, Progress().note)
-    assert sorted([*course.train.texts, *course.dev.texts]) == sorted(corpus.texts)
-    assert set(course.dev.labels) == set(course.train.labels) == set(LABELS)
+    dataset = prepare(Dataset(train=corpus + corpus), seed, Progress().note)
+    assert sorted([*dataset.train.texts, *dataset.dev.texts]) == sorted(corpus.texts)
+    assert set(dataset.dev.labels) == set(dataset.train.labels) == set(LABELS)
 
 
 @pytest.mark.parametrize(
-    ("course", "message"),
+    ("dataset", "message"),
     [
         (Dataset(train=posts(100, ["positive"])), r"same label \(100 positive\)"),
         (Dataset(train=posts(12)), "too few distinct posts"),
-        (Dataset(train=Posts(["", "@example"], ["positive", "negative"])), r"too few.*\(none\)"),
+        (
+            Dataset(train=LabelledPosts(["", "@example"], ["positive", "negative"])),
+            r"too few.*\(none\)",
+        ),
         (Dataset(train=posts(90, ["positive"]) + posts(2, ["negative"])), "5 of each label"),
         (Dataset(train=posts(90), dev=posts(9, ["neutral"], 1)), "Give both the same labels"),
     ],
 )
-def test_unusable_data_is_refused_with_the_cause(course, message):
+def test_unusable_data_is_refused_with_the_cause(dataset, message):
     with pytest.raises(MotamotError, match=message):
-        train(Plan(courses=[course], recipe=TINY))
+        train(Plan(dataset=dataset, recipe=TINY))
 
 
 def test_no_posts_own_label_decides_its_tags():

@@ -1,5 +1,6 @@
 """Scales logits so that their probabilities come true on held-out posts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,22 +22,29 @@ class Blend(NamedTuple):
 
 
 def fit_blend(
-    logits: list[Floats], numbers: NDArray[np.int64], weights: Floats, *, offsets: bool
+    logits: Sequence[Floats],
+    numbers: NDArray[np.int64],
+    weights: Floats,
+    *,
+    offsets: bool,
+    start: list[float] | None = None,
 ) -> Blend:
     """A scale for each model's logits and, if asked, an offset for each label.
 
-    A weak prior keeps a dev set of a few posts from making the result sure of everything.
+    A weak pull toward the `start` scales keeps a few dev posts from making it sure of everything.
     """
     models, classes = len(logits), logits[0].shape[1]
-    start = np.concatenate([np.full(models, 1 / models), np.zeros(classes)])
+    first = np.concatenate([start or np.full(models, 1 / models), np.zeros(classes)])
     stacked = np.array(logits, np.float64)
 
     def loss(values: Floats) -> float:
         blended = np.tensordot(values[:models], stacked, axes=1) + values[models:]
         surprise = -log_softmax(blended, axis=1)[np.arange(len(numbers)), numbers]
-        prior = 2 * np.square(values - start).sum() / len(numbers)
+        prior = 2 * np.square(values - first).sum() / len(numbers)
         return float(np.average(surprise, weights=weights) + prior)
 
-    bounds = [(0.05, 5.0)] * models + [(-3.0, 3.0) if offsets else (0.0, 0.0)] * classes
-    best = minimize(loss, start, bounds=bounds, method="L-BFGS-B")
+    bounds = [(0.0 if start else 0.05, 5.0)] * models + [
+        (-3.0, 3.0) if offsets else (0.0, 0.0)
+    ] * classes
+    best = minimize(loss, first, bounds=bounds, method="L-BFGS-B")
     return Blend(best.x[:models], best.x[models:], float(best.fun))

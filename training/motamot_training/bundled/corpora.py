@@ -1,18 +1,16 @@
-"""The posts that the bundled models learn from: the data folder's, and those kept in this package."""
+"""The posts that the bundled models learn from: the data folder's, and this package's."""
 
 import gzip
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from motamot.errors import SettingsError
-from motamot.model.predictions import Label
-from motamot_training.data.examples import Example, Target, digest, label_of
+from motamot_training.data.examples import Example, digest, find_targets, label_of
+from motamot_training.data.written import written
 
 HERE = Path(__file__).parent
 # All whose terms allow commercial use. Their own labels are used only where a function says so.
@@ -24,23 +22,23 @@ UNLABELLED = (
 )
 
 
-def written(pattern: str = "*") -> list[Example]:
-    """The model-written posts. A line is a rating, a complaint flag, a text and any targets."""
-    examples = []
-    for path in sorted((HERE / "written").glob(f"{pattern}.tsv")):
-        for line in path.read_text("utf-8").splitlines():
-            rating, complaint, text, *rest = line.split("\t")
-            pairs = [pair.rsplit("=", 1) for pair in "".join(rest).split(";") if pair]
-            targets = _targets(text, pairs)
-            examples.append(
-                Example(text, label_of(int(rating)), int(rating), complaint == "1", targets)
-            )
-    return examples
+# One digest in 32.
+_HELD_OUT_BELOW = "08"
+_CORE_TOPICS = {"brands", "complaints", "contrast", "identity", "negation", "notices", "slang"}
 
 
-def _targets(text: str, pairs: Iterable[Iterable[str]]) -> tuple[Target, ...]:
-    found = ((re.search(re.escape(name), text, re.IGNORECASE), label) for name, label in pairs)
-    return tuple(Target(*match.span(), cast(Label, label)) for match, label in found if match)
+def core_written() -> list[Example]:
+    return written(lambda name: name.partition("-")[2] in _CORE_TOPICS)
+
+
+def written_words() -> list[Example]:
+    return written(lambda name: name.endswith("-words"))
+
+
+def more_written(*, held_out: bool = False) -> list[Example]:
+    """Runs of lines are held out together, since a minimal pair stands on adjacent lines."""
+    examples = written(lambda name: name.partition("-")[2] not in {*_CORE_TOPICS, "words"})
+    return [each for line, each in enumerate(examples) if (line // 10 % 9 == 4) == held_out]
 
 
 class Corpora:
@@ -79,15 +77,20 @@ class Corpora:
         pairs = defaultdict(list)
         for row in self.rows(f"targets/{name}-train"):
             pairs[row["text"]].append((row["target"], row["label"]))
-        examples = (Example(text, targets=_targets(text, its)) for text, its in pairs.items())
+        examples = (Example(text, targets=find_targets(text, its)) for text, its in pairs.items())
         return [example for example in examples if example.targets]
 
-    def further_rated(self, pattern: str = "*") -> Iterator[Example]:
+    def further_rated(self, pattern: str = "*", *, held_out: bool = False) -> list[Example]:
         """Posts of the data folder that a model rated. A line is a digest, a rating and a flag."""
-        for path in sorted((HERE / "ratings").glob(f"{pattern}.tsv")):
-            for key, rating, complaint in map(str.split, path.read_text().splitlines()):
-                text = self._by_digest[bytes.fromhex(key)]
-                yield Example(text, label_of(int(rating)), int(rating), complaint == "1")
+        paths = sorted((HERE / "ratings").glob(f"{pattern}.tsv"))
+        rows = (line.split() for path in paths for line in path.read_text().splitlines())
+        return [
+            Example(
+                self._by_digest[bytes.fromhex(key)], label_of(int(rating)), int(rating), flag == "1"
+            )
+            for key, rating, flag in rows
+            if (key < _HELD_OUT_BELOW) == held_out
+        ]
 
     @cached_property
     def _by_digest(self) -> dict[bytes, str]:

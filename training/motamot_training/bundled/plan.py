@@ -1,77 +1,108 @@
-"""Which data the bundled model learns from, and how."""
+"""Which data the bundled CNN learns from, and how."""
 
+import random
+import re
+from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
-from motamot.files.corpus import CorpusSettings, read_texts
-from motamot_export.checkpoint import Provenance
-from motamot_training.bundled.drills import drills
-from motamot_training.cli.settings import read_posts
-from motamot_training.data.dataset import Dataset, Posts
+import numpy as np
+from numpy.typing import NDArray
+
+from motamot.text.tokeniser import Tokeniser
+from motamot_export.checkpoint import Checkpoint
+from motamot_training.bundled.card import PROVENANCE
+from motamot_training.bundled.corpora import (
+    UNLABELLED,
+    Corpora,
+    core_written,
+    more_written,
+    written_words,
+)
+from motamot_training.bundled.garbling import garbled
+from motamot_training.bundled.names import proper_names
+from motamot_training.bundled.soft_targets import distilled_targets, rated_targets
+from motamot_training.bundled.word_vectors import word_vectors
+from motamot_training.data.dataset import Dataset, LabelledPosts
+from motamot_training.data.vocabulary import count_words
+from motamot_training.distil.soft_targets import SoftTargets
 from motamot_training.fit.plan import Plan
 from motamot_training.fit.recipes import RECIPES
+from motamot_training.progress import Progress
 
-LICENCE = (
-    "CC BY-NC-SA 4.0: for non-commercial use only, since it learnt from BLP-2023, MUBASE and "
-    "SentNoB, which carry that licence, and from corpora that state none."
+# So that no one kind of text outweighs the rest.
+MOST_POSTS = {
+    "text/bn-headlines": 50_000,
+    "text/en-posts": 110_000,
+    "en-sentiment140/train": 50_000,
+}
+LONGEST_POST = 400
+GARBLED_POSTS = 9000
+# Nigerian Pidgin shares most of its words with English: declining it would decline English too.
+NOT_DECLINED = {"pcm"}
+# Words start from the teacher's vectors, so their own have less to learn.
+RECIPE = replace(
+    RECIPES["default"],
+    epochs=4,
+    learning_rate=6e-3,
+    vector_learning_rate=1.2e-3,
+    initial_spread=0.005,
+    dropout=0.15,
 )
-NOTES = (
-    "Bengali: BLP-2023 task 2 and MUBASE (Hasan et al. 2023; CC BY-NC-SA 4.0), SentNoB (Islam et "
-    "al. 2021; CC BY-NC-SA 4.0), cricket and restaurant comments (Rahman and Dey 2018; CC BY 4.0), "
-    "and Biswas and Hasan 2025 (CC BY 4.0, stated second-hand).",
-    "Bengali text without its labels: Karim et al. 2020, Sazzed 2020, Tripto and Ali 2018, Socian, "
-    "and shop reviews (licences mixed or not stated).",
-    "Romanised Bengali: BnSentMix (Alam et al. 2024; MIT).",
-    "English: SemEval 2013-2017 task 4A (Rosenthal et al.) and, without its labels, Sentiment140 "
-    "(Go et al. 2009). Neither states a licence.",
-    "Languages to decline: Arabic, French, German and Spanish tweets of UMSAB (Barbieri et al. "
-    "2022; licence not stated).",
-    "Distilled from FacebookAI/xlm-roberta-base and FacebookAI/roberta-base (MIT), fine-tuned on "
-    "those Bengali and English posts, and from n-gram SVMs.",
-    "Its lexicon is induced from the labelled posts. Its emoji list, brand names and drills in "
-    "negation are model-written and model-labelled. It stores no outside word list.",
-    "`make model DATA=FOLDER` rebuilds it; docs/accuracy.md has its scores.",
-)
 
 
-def bundled_plan(data: Path, cache: Path) -> Plan:
-    def posts(*names: str) -> Posts:
-        return read_posts([data / f"{name}.jsonl" for name in names], CorpusSettings())
+def dev_posts(corpora: Corpora) -> LabelledPosts:
+    return LabelledPosts.of([*corpora.rated("dev"), *more_written(held_out=True)])
 
-    def texts(name: str) -> list[str]:
-        return read_texts([data / f"{name}.jsonl"])
 
-    bengali = Dataset(
-        train=posts("bn-posts/train"),
-        dev=posts("bn-posts/dev"),
-        background=posts(
-            "bn-extra/comments", "bn-extra/cricket-restaurant", "bn-extra/mixed-sources"
-        ),
-        unlabelled=texts("bn-unlabelled/texts"),
-        teacher="FacebookAI/xlm-roberta-base",
-        teacher_posts=16_000,
-        balance=0.3,
-        variations=105_000,
-    )
-    romanised = Dataset(train=posts("bn-latin/train"), dev=posts("bn-latin/dev"), variations=60_000)
-    english = Dataset(
-        train=posts("en-tweets/train"),
-        dev=posts("en-tweets/dev"),
-        unlabelled=texts("en-sentiment140/train")[:25_000],
-        teacher="FacebookAI/roberta-base",
-        teacher_posts=19_000,
-        # Its posts are only 15% negative, far fewer than a stream's.
-        balance=1.0,
-        variations=70_000,
-    )
+def first_plan(corpora: Corpora) -> Plan:
+    """A CNN from the rated posts alone, which then helps to label the rest."""
+    written = [*core_written(), *more_written(), *written_words()]
+    rated = LabelledPosts.of([*written, *corpora.rated("train"), *corpora.further_rated()])
+    texts = [example.text for example in written]
+    uses = Counter(re.findall("[a-z]+", " ".join(texts).lower()))
+    ordinary = {*re.findall(r"\b[a-z]+", " ".join(texts)), *(w for w in uses if uses[w] >= 8)}
     return Plan(
-        courses=[bengali, romanised, english],
-        # Words start from the teachers' vectors, so their own have less to learn.
+        dataset=Dataset(train=rated, dev=dev_posts(corpora)),
+        recipe=RECIPE,
+        words=list(count_words(Tokeniser(), texts)),
+        names=proper_names([text for name in UNLABELLED for text in corpora.texts(name)], ordinary),
+        word_vectors=word_vectors,
+        soft_targets=rated_targets,
+    )
+
+
+def final_plan(corpora: Corpora, first: Checkpoint, progress: Progress) -> Plan:
+    def soft_targets(dataset: Dataset, folds: NDArray[np.int64]) -> SoftTargets:
+        rated = rated_targets(dataset, folds)
+        return SoftTargets.join(
+            [rated, distilled_targets(corpora, first, dataset, folds, progress)]
+        )
+
+    plan, unlabelled = first_plan(corpora), []
+    held_out = {example.text for example in corpora.further_rated(held_out=True)}
+    for name in UNLABELLED:
+        texts = [t for t in corpora.texts(name) if len(t) <= LONGEST_POST and t not in held_out]
+        unlabelled += random.Random(0).sample(
+            texts, min(len(texts), MOST_POSTS.get(name, len(texts)))
+        )
+    more = corpora.rows("other-languages/more")
+    return replace(
+        plan,
+        dataset=replace(plan.dataset, unlabelled=unlabelled),
         recipe=replace(
-            RECIPES["default"], epochs=4, vector_learning_rate=6e-4, initial_spread=0.005
+            RECIPE,
+            epochs=3,
+            largest_batch=512,
+            least_count=3,
+            most_words=100_000,
+            dropout=0.05,
+            learning_rate=5e-3,
         ),
-        decline=texts("other-languages/train"),
-        drills=drills(),
-        cache=cache,
-        provenance=Provenance(name="default", licence=LICENCE, notes=NOTES),
+        decline=[
+            *corpora.texts("other-languages/train"),
+            *(row["text"] for row in more if row["language"] not in NOT_DECLINED),
+            *garbled(unlabelled, GARBLED_POSTS, seed=0),
+        ],
+        soft_targets=soft_targets,
+        provenance=PROVENANCE,
     )

@@ -1,67 +1,68 @@
 """What the bundled teacher is shown, and in what order."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import torch
-
 from motamot.model.predictions import LABELS
-from motamot_training.bundled.corpora import Corpora, written
+from motamot.model.transformer.adapters import Task
+from motamot_training.bundled.corpora import Corpora, core_written, more_written
 from motamot_training.data.examples import Example
 from motamot_training.distil.teacher import Teacher, TeacherShape
-from motamot_training.distil.teacher_training import Pass, fit_pass
+from motamot_training.distil.teacher_training import Pass, fine_tune
 from motamot_training.progress import Progress
 
-BASE = "FacebookAI/xlm-roberta-large"
+TEACHER = "FacebookAI/xlm-roberta-large"
+TEACHER_RATE = 6e-4
+# The corpora with heads of their own.
 SEMEVAL, VADER = 1, 2
-RATE = 6e-4
+
+
+def train_teacher(corpora: Corpora, cache: Path, progress: Progress) -> Path:
+    passes = [partial(make, corpora) for make in (_first_pass, _second_pass)]
+    return fine_tune(partial(_untrained, corpora), passes, cache / "teacher", progress)
+
+
+def _untrained(corpora: Corpora) -> Teacher:
+    texts = [example.text for example in corpora.rated("train") if 60 < len(example.text) < 100]
+    sample = random.Random(0).sample(texts, 40)
+    tasks: tuple[Task, ...] = "rating", "complaint", "toward"
+    return Teacher.untrained(TEACHER, LABELS, tasks, sample, corpora=3, shape=TeacherShape())
 
 
 def _some(examples: Sequence[Example], count: int, seed: int = 0) -> list[Example]:
     return random.Random(seed).sample(examples, count)
 
 
-def _first(corpora: Corpora) -> Pass:
+def _first_pass(corpora: Corpora) -> Pass:
     short = [example for example in corpora.targeted("mams") if len(example.text) < 160]
     examples = [
         *corpora.rated("train"),
-        *_some(written(), 3000),
+        *_some(core_written(), 3000),
         *_some(corpora.labelled("en-tweets/train", SEMEVAL), 1000),
         *_some(corpora.labelled("en-extra/valence", VADER), 600),
         *_some(short, 700),
         *_some(corpora.targeted("tweets"), 300),
         *_some(corpora.targeted("dong"), 400),
     ]
-    return Pass(examples, RATE, RATE * 0.7)
+    return Pass(examples, TEACHER_RATE, TEACHER_RATE * 0.7)
 
 
-PASSES: tuple[Callable[[Corpora], Pass], ...] = (_first,)
-
-
-def train_teacher(corpora: Corpora, cache: Path, progress: Progress) -> Iterator[Path]:
-    """Yields the adapters after each pass."""
-    cache.mkdir(parents=True, exist_ok=True)
-    teacher = None
-    for number, make in enumerate(PASSES, 1):
-        adapters = cache / f"pass-{number}.safetensors"
-        if not adapters.exists():
-            teacher = teacher or _untrained(corpora)
-            fit_pass(
-                teacher,
-                make(corpora),
-                seed=number,
-                start=cache / f"pass-{number - 1}.pt" if number > 1 else None,
-                state=cache / f"pass-{number}.pt",
-                report=progress.task(f"the teacher's pass {number}"),
-            )
-            teacher.save(adapters)
-        yield adapters
-
-
-def _untrained(corpora: Corpora) -> Teacher:
-    torch.manual_seed(0)
-    texts = [example.text for example in corpora.rated("train") if 60 < len(example.text) < 100]
-    sample = random.Random(0).sample(texts, 40)
-    tasks = "rating", "complaint", "toward"
-    return Teacher.untrained(BASE, LABELS, tasks, sample, corpora=3, shape=TeacherShape())
+def _second_pass(corpora: Corpora) -> Pass:
+    """Harder posts, more English, and again some of the first pass's."""
+    further = corpora.further_rated("round-[12]")
+    latin = [example for example in further if example.text.isascii()]
+    short = [example for example in corpora.targeted("mams") if len(example.text) < 160]
+    examples = [
+        *_some(latin, 5500),
+        *_some([example for example in further if not example.text.isascii()], 4200),
+        *_some(corpora.rated("train"), 1200, seed=1),
+        *_some(more_written(), 3000),
+        *_some(core_written(), 1000, seed=1),
+        *(example for example in core_written() if example.targets),
+        *_some(corpora.labelled("en-tweets/train", SEMEVAL), 600, seed=1),
+        *_some(short, 500, seed=1),
+        *_some(corpora.targeted("dong"), 400, seed=1),
+    ]
+    return Pass(examples, TEACHER_RATE * 0.7, 0.0)

@@ -54,17 +54,17 @@ def command(
     """Train the papers' systems and our default recipe on TRAIN, and score each on TEST."""
     if "paper-cnn-tags" in systems and not lexicon:
         raise SettingsError("paper-cnn-tags needs word lists for its tags. Pass --lexicon.")
-    from motamot_training.data.dataset import Posts
+    from motamot_training.data.dataset import LabelledPosts
     from motamot_training.papers import comparison
     from motamot_training.papers.systems import SYSTEMS, Trial
 
     def note(message: str) -> None:
         click.echo(message, err=True)
 
-    def read(paths: tuple[Path, ...]) -> Posts:
+    def read(paths: tuple[Path, ...]) -> LabelledPosts:
         corpus = read_corpus(paths, settings)
         corpus.report()
-        return Posts(corpus.texts, corpus.labels)
+        return LabelledPosts(corpus.texts, corpus.labels)
 
     tags, test = read_lexicon(lexicon), read((test_file,))
     train = comparison.training_posts(read(files), [test], sample, note)

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from motamot_export.bundling import make_bundle
+from motamot_export.bundling import make_bundle, write_bundle
 from motamot_export.checkpoint import Checkpoint
-from motamot_export.folder import write_bundle
 
 
 @click.command("export")

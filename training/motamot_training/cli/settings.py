@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from motamot.errors import SettingsError
+import numpy as np
+
+from motamot.errors import MotamotError, SettingsError
 from motamot.files.corpus import CorpusSettings, read_corpus, read_texts
+from motamot.model.bands import SIDES
 from motamot.model.manifest import NAME_PATTERN
 from motamot.options import option
+from motamot.reports.evaluation.answers import complaint_marks
 from motamot_export.checkpoint import Provenance
-from motamot_training.data.dataset import Dataset, Posts
+from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.word_lists import read_lexicon
-from motamot_training.fit.fine_tune import Base
+from motamot_training.fit.fine_tune import BaseModel
 from motamot_training.fit.plan import OWN_DATA_LICENCE, Plan
 from motamot_training.fit.recipes import RECIPES, RecipeName
+
+_RATINGS = {form.format(n): n for n in range(-2, 3) for form in ("{}", "{:+}", "{}.0")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +40,16 @@ class TrainSettings:
         "A BERT-like model to fine-tune and learn from: a folder, or a name on Hugging Face.",
         metavar="MODEL",
     )
-    teacher_posts: int = option(
-        Dataset.teacher_posts, "The most labelled posts to fine-tune the teacher on."
+    second_opinion: str | None = option(
+        None,
+        "A BERT-like model to fine-tune, or a sentiment classifier to take as it is, that the "
+        "bundle asks when its CNN is unsure: a folder, or a name on Hugging Face.",
+        metavar="MODEL",
     )
-    teacher_cache: Path | None = option(None, "A folder that keeps the teacher's work for reuse.")
+    teacher_posts: int = option(50_000, "The most labelled posts to fine-tune a transformer on.")
+    teacher_cache: Path | None = option(
+        None, "A folder that keeps a transformer's work, so that a later run resumes or reuses it."
+    )
     balance: float = option(
         0.0, "From 0, which keeps the labels' shares in the data, to 1, which makes them equal."
     )
@@ -61,12 +73,24 @@ class TrainSettings:
                 raise SettingsError(message + ".")
 
 
-def read_posts(paths: Sequence[Path], reading: CorpusSettings) -> Posts:
+def read_posts(paths: Sequence[Path], reading: CorpusSettings) -> LabelledPosts:
     if not paths:
-        return Posts()
-    corpus = read_corpus(paths, reading)
+        return LabelledPosts()
+    corpus = read_corpus(paths, reading, optional=("rating", "complaint"))
     corpus.report()
-    return Posts(corpus.texts, corpus.labels)
+    blank = [""] * len(corpus)
+    ratings = np.array(
+        [_RATINGS.get(cell.strip(), np.nan) for cell in corpus.columns.get("rating", blank)]
+    )
+    # A column of stars has that name too. Ours is below zero for negative posts, and only for them.
+    if not np.array_equal(np.sign(ratings), [SIDES[label] for label in corpus.labels]):
+        ratings[:] = np.nan
+    try:
+        marks = complaint_marks(corpus.columns.get("complaint", blank))
+    except ValueError as error:
+        raise MotamotError(f"complaint: {error}. Mend it, or rename the column.") from None
+    flags = np.array(marks or [None] * len(corpus), float)
+    return LabelledPosts(corpus.texts, corpus.labels, np.column_stack([ratings, flags]))
 
 
 def plan_for(
@@ -76,14 +100,12 @@ def plan_for(
     settings: TrainSettings,
     reading: CorpusSettings,
 ) -> Plan:
-    base = Base.open(base_path) if base_path else None
-    course = Dataset(
+    base = BaseModel(base_path) if base_path else None
+    dataset = Dataset(
         train=read_posts(files, reading),
         dev=read_posts(settings.dev, reading),
         background=read_posts(settings.background, reading),
         unlabelled=read_texts(settings.unlabelled, reading) if settings.unlabelled else (),
-        teacher=settings.teacher,
-        teacher_posts=settings.teacher_posts,
         balance=settings.balance,
     )
     recipe = RECIPES[settings.recipe]
@@ -94,17 +116,19 @@ def plan_for(
         licences.insert(0, base.bundle.manifest.licence)
     if settings.teacher:
         notes.append(f"Distilled from {Path(settings.teacher).name}, whose licence applies too.")
+    if settings.second_opinion:
+        name = Path(settings.second_opinion).name
+        notes.append(f"Its second opinion is from {name}, whose licence applies too.")
     if settings.lexicon:
         notes.append("It stores the word lists given to `--lexicon`, whose licences apply too.")
     from_folder = re.sub(r"[^A-Za-z0-9._-]+", "-", out.absolute().name).strip("._-")[:64]
     return Plan(
-        courses=[course],
+        dataset=dataset,
         recipe=replace(recipe, epochs=settings.epochs or recipe.epochs),
         seed=settings.seed,
         lexicon=read_lexicon(settings.lexicon) if settings.lexicon else {},
         decline=read_texts(settings.decline, reading) if settings.decline else (),
         base=base,
-        cache=settings.teacher_cache,
         provenance=Provenance(
             name=settings.name or from_folder or "custom",
             licence=" ".join(licences) or OWN_DATA_LICENCE,

@@ -11,28 +11,45 @@ from motamot.errors import MotamotError
 from motamot.model.predictions import LABELS, Label
 from motamot.text.pipeline import slices
 from motamot.text.tokeniser import Tokeniser
+from motamot_training.data.examples import Example
 
 LEAST_POSTS = 30
 LEAST_POSTS_A_LABEL = 5
 DEV_SHARE = 0.1
+# More, since these posts also tell whether the new model is better than its base.
+FINE_TUNING_DEV_SHARE = 0.2
 LARGEST_DEV = 3000
-# How many times more a course's own posts count than its background.
+# How many times more a dataset's own posts count than its background.
 EMPHASIS = 4
 
 
 @dataclass(frozen=True)
-class Posts:
+class LabelledPosts:
     texts: Sequence[str] = ()
     labels: Sequence[Label] = ()
+    extras: NDArray[np.float64] | None = None
+    """A row a post: its rating, and 1 for a complaint or else 0. NaN where that is not known."""
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "LabelledPosts":
+        labelled = [(example, example.label) for example in examples if example.label]
+        extras = np.array([(each.rating, each.complaint) for each, _ in labelled], float)
+        texts, labels = [each.text for each, _ in labelled], [label for _, label in labelled]
+        return cls(texts, labels, extras.reshape(-1, 2))
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def __add__(self, other: "Posts") -> "Posts":
-        return Posts([*self.texts, *other.texts], [*self.labels, *other.labels])
+    def __add__(self, other: "LabelledPosts") -> "LabelledPosts":
+        extras = np.vstack([self.known_extras(), other.known_extras()])
+        return LabelledPosts([*self.texts, *other.texts], [*self.labels, *other.labels], extras)
 
-    def take(self, indexes: Sequence[int]) -> "Posts":
-        return Posts([self.texts[i] for i in indexes], [self.labels[i] for i in indexes])
+    def take(self, indexes: Sequence[int]) -> "LabelledPosts":
+        texts, labels = [self.texts[i] for i in indexes], [self.labels[i] for i in indexes]
+        return LabelledPosts(texts, labels, self.known_extras()[list(indexes)])
+
+    def known_extras(self) -> NDArray[np.float64]:
+        return np.full((len(self), 2), np.nan) if self.extras is None else self.extras
 
     def numbers(self, labels: Sequence[Label]) -> NDArray[np.int64]:
         return np.array([labels.index(label) for label in self.labels], np.int64)
@@ -40,23 +57,16 @@ class Posts:
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """One kind of post. A model for several languages takes a course for each."""
-
-    train: Posts
-    dev: Posts = field(default_factory=Posts)
-    background: Posts = field(default_factory=Posts)
+    train: LabelledPosts
+    dev: LabelledPosts = field(default_factory=LabelledPosts)
+    background: LabelledPosts = field(default_factory=LabelledPosts)
     """Labelled posts from other domains."""
     unlabelled: Sequence[str] = ()
-    teacher: str | None = None
-    teacher_posts: int = 50_000
-    """The most labelled posts that the teacher is fine-tuned on, since it is slow."""
     balance: float = 0.0
     """From 0, which keeps the labels' shares in the data, to 1, which treats them as equal."""
-    variations: int | None = None
-    """How many altered posts the teacher labels; by default, a number that suits the data."""
 
     @property
-    def labelled(self) -> Posts:
+    def labelled(self) -> LabelledPosts:
         return self.train + self.background
 
     def emphasis(self) -> NDArray[np.int64]:
@@ -72,40 +82,41 @@ def label_weights(numbers: NDArray[np.int64], classes: int, balance: float) -> N
     return scaled
 
 
-def labels_of(courses: Sequence[Dataset]) -> tuple[Label, ...]:
-    found = {label for course in courses for label in course.train.labels}
-    return tuple(label for label in LABELS if label in found)
+def labels_of(dataset: Dataset) -> tuple[Label, ...]:
+    return tuple(label for label in LABELS if label in set(dataset.train.labels))
 
 
-def prepare(course: Dataset, seed: int, note: Callable[[str], None]) -> Dataset:
+def prepare(
+    dataset: Dataset, seed: int, note: Callable[[str], None], *, fine_tuning: bool = False
+) -> Dataset:
     """Drop copies, hold out a dev set unless there is one, and refuse too little data."""
     seen: set[str] = set()
     given_dev, train, background = (
         _drop_copies(posts, seen, name, note)
         for name, posts in (
-            ("dev", course.dev),
-            ("training", course.train),
-            ("background", course.background),
+            ("dev", dataset.dev),
+            ("training", dataset.train),
+            ("background", dataset.background),
         )
     )
     counts = Counter(train.labels)
     _require_enough(counts)
     dev = given_dev
-    if len(course.dev):
+    if len(dataset.dev):
         if set(dev.labels) != set(counts):
             raise MotamotError(
                 f"the dev posts are labelled {sorted(set(dev.labels))} and the training posts "
                 f"{sorted(counts)}. Give both the same labels, or leave out --dev."
             )
     else:
-        train, dev = _hold_out(train, seed)
+        train, dev = _hold_out(train, FINE_TUNING_DEV_SHARE if fine_tuning else DEV_SHARE, seed)
         note(f"held out {len(dev):,} posts as the dev set")
     usable = [i for i, label in enumerate(background.labels) if label in counts]
     if len(usable) < len(background):
         note(f"dropped {len(background) - len(usable):,} background posts with another label")
-    unlabelled = [course.unlabelled[i] for i in first_sightings(course.unlabelled, seen)]
+    unlabelled = [dataset.unlabelled[i] for i in first_sightings(dataset.unlabelled, seen)]
     return replace(
-        course, train=train, dev=dev, background=background.take(usable), unlabelled=unlabelled
+        dataset, train=train, dev=dev, background=background.take(usable), unlabelled=unlabelled
     )
 
 
@@ -120,7 +131,9 @@ def first_sightings(texts: Sequence[str], seen: set[str]) -> list[int]:
     return fresh
 
 
-def _drop_copies(posts: Posts, seen: set[str], name: str, note: Callable[[str], None]) -> Posts:
+def _drop_copies(
+    posts: LabelledPosts, seen: set[str], name: str, note: Callable[[str], None]
+) -> LabelledPosts:
     kept = posts.take(first_sightings(posts.texts, seen))
     if len(kept) < len(posts):
         note(
@@ -141,9 +154,9 @@ def _require_enough(counts: Counter[Label]) -> None:
         )
 
 
-def _hold_out(posts: Posts, seed: int) -> tuple[Posts, Posts]:
+def _hold_out(posts: LabelledPosts, share: float, seed: int) -> tuple[LabelledPosts, LabelledPosts]:
     random, labels = np.random.default_rng(seed), np.array(posts.labels)
-    share = min(DEV_SHARE, LARGEST_DEV / len(posts))
+    share = min(share, LARGEST_DEV / len(posts))
     held = np.zeros(len(posts), bool)
     for label in np.unique(labels):
         members = random.permutation(np.flatnonzero(labels == label))

@@ -1,7 +1,9 @@
 """A post with whatever is known of it."""
 
 import hashlib
-from typing import NamedTuple
+import re
+from collections.abc import Iterable
+from typing import NamedTuple, cast
 
 import msgspec
 
@@ -26,6 +28,12 @@ class Example(msgspec.Struct, frozen=True, gc=False):
     corpus: int = 0
     """0 where it is labelled as the model should answer; else a number for each other custom."""
     weight: float = 1.0
+
+
+def find_targets(text: str, pairs: Iterable[Iterable[str]]) -> tuple[Target, ...]:
+    """From each name and its label; a name that the text lacks is left out."""
+    found = ((re.search(re.escape(name), text, re.IGNORECASE), label) for name, label in pairs)
+    return tuple(Target(*match.span(), cast(Label, label)) for match, label in found if match)
 
 
 def label_of(rating: float) -> Label:

@@ -59,7 +59,7 @@ def induce(
 def _occurrences(
     pipeline: Pipeline, texts: Sequence[str]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Posts, and the keys of the known words and pairs in each, once a post.
+    """LabelledPosts, and the keys of the known words and pairs in each, once a post.
 
     A negated word is left out: "not good" is no evidence against "good".
     """

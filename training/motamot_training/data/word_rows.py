@@ -1,22 +1,20 @@
 """The rows of a word list or a dictionary, which often has comments and seldom a header."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from zipfile import BadZipFile
 
 import msgspec
 
+from motamot.delimiters import sniff_delimiter, split_rows
 from motamot.errors import MotamotError
 from motamot.text.limits import MAX_POST_CHARACTERS
 
 # Not "#blessed" or ";)", which are entries.
 COMMENT = re.compile(r"(#|;|//)(\s|$|\1)")
 
-Split = Callable[[str], list[str]]
 Fitting = Callable[[list["Row"]], int]
 """How many of these rows make sense."""
 
@@ -56,24 +54,23 @@ def _table(path: Path, fitting: Fitting) -> list[Row]:
         if line.strip() and not COMMENT.match(line.lstrip()):
             lines[number] = line
 
-    def split(by: Split) -> list[Row]:
-        return [Row(number, [cell.strip() for cell in by(line)]) for number, line in lines.items()]
+    def numbered(rows: list[list[str]]) -> list[Row]:
+        return [Row(n, [cell.strip() for cell in row]) for n, row in zip(lines, rows, strict=True)]
 
-    ways: list[Split] = [_by_tabs, *(partial(_by_mark, mark) for mark in ";|,=:"), _by_last_space]
-    fit = (rows for rows in map(split, ways) if 2 * fitting(rows) >= len(rows))
-    return next(fit, None) or split(_by_tabs)
+    def fits(rows: list[list[str]]) -> bool:
+        return 2 * fitting(numbered(rows)) >= len(rows)
 
-
-def _by_tabs(line: str) -> list[str]:
-    return line.split("\t")
+    texts = list(lines.values())
+    return numbered(_split(texts, sniff_delimiter(texts, "\t;|,=: ", fits, _split) or "\t"))
 
 
-def _by_mark(mark: str, line: str) -> list[str]:
-    return next(csv.reader([line], delimiter=mark, skipinitialspace=True))
-
-
-def _by_last_space(line: str) -> list[str]:
-    return line.rsplit(maxsplit=1)
+def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+    """Tabs come with no quoting, and a phrase may have spaces of its own."""
+    if delimiter == " ":
+        return [line.rsplit(maxsplit=1) for line in lines]
+    return (
+        [line.split("\t") for line in lines] if delimiter == "\t" else split_rows(lines, delimiter)
+    )
 
 
 def _mapping(path: Path) -> Iterator[Row]:
@@ -87,14 +84,6 @@ def _mapping(path: Path) -> Iterator[Row]:
 
 
 def _sheet(path: Path) -> Iterator[Row]:
-    import openpyxl
+    from motamot.files.workbook import read_sheet
 
-    try:
-        sheets = [list(sheet.values) for sheet in openpyxl.load_workbook(path, data_only=True)]
-    except (BadZipFile, KeyError) as error:
-        raise MotamotError(f"{path} is not a readable .xlsx workbook ({error}).") from None
-    if sum(any(map(any, sheet)) for sheet in sheets) > 1:
-        raise MotamotError(f"{path} has several sheets. Save each as a file of its own.")
-    for sheet in sheets:
-        for number, values in enumerate(sheet, 1):
-            yield Row(number, ["" if value is None else str(value).strip() for value in values])
+    return (Row(number, [cell.strip() for cell in cells]) for number, cells in read_sheet(path))

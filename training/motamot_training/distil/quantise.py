@@ -7,12 +7,11 @@ from typing import Any
 
 import onnxruntime
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 from torch import Tensor, nn
 
+from motamot.model.onnx_writer import RUNTIME, WEIGHT_STEPS, GraphWriter
 from motamot.model.transformer.adapters import smoothing
-from motamot_export.graph import IR_VERSION, OPSET
-from motamot_export.weights import WEIGHT_STEPS
 
 _TINY = 1e-20
 
@@ -22,27 +21,15 @@ class _IntegerProduct:
 
     def __init__(self, weights: Tensor) -> None:
         steps = (weights.abs().amax(0) + _TINY) / WEIGHT_STEPS
-        constants = {"weights": (weights / steps).round().to(torch.int8), "steps": steps}
-        node = helper.make_node(
-            "DynamicQuantizeMatMul", ["values", *constants], ["product"], domain="com.microsoft"
-        )
-        graph = helper.make_graph(
-            [node],
-            "dense",
-            [helper.make_tensor_value_info("values", TensorProto.FLOAT, None)],
-            [helper.make_tensor_value_info("product", TensorProto.FLOAT, None)],
-            [numpy_helper.from_array(value.numpy(), name) for name, value in constants.items()],
-        )
-        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(node.domain, 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+        op, integers = GraphWriter(), (weights / steps).round().to(torch.int8)
+        product = op("DynamicQuantizeMatMul", "values", integers, steps, domain=RUNTIME)
+        model = op.model({"values": TensorProto.FLOAT}, product)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Each layer has a session, and their idle threads and memory would add up.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_cpu_mem_arena = False
-        self._session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def __call__(self, values: Tensor) -> Tensor:
         sizes = torch.maximum(values.amax(-1, True), -values.amin(-1, True)) + _TINY
@@ -90,4 +77,4 @@ class QuantisedLinear(nn.Module):
         result: Tensor = _Frozen.apply(rows, self)  # type: ignore[no-untyped-call]
         if self._rank:
             result = result.addmm_(rows @ self.down.T, self.up.T)
-        return result.unflatten(0, values.shape[:-1])
+        return result.view(*values.shape[:-1], -1)

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
+from motamot.atomic import replacing
 from motamot.errors import MotamotError
 from motamot.model.predictions import Label
 from motamot.model.transformer.adapters import METADATA_KEY, AdapterSettings, Task
@@ -27,7 +28,7 @@ SUBWORDS_A_BATCH = 512
 @dataclass(frozen=True, kw_only=True)
 class TeacherShape:
     kept: float = 7 / 8
-    """The share of the layers that is kept: the top ones serve pre-training more than a new task."""
+    """The share of layers that is kept: the top ones serve pre-training more than a new task."""
     frozen: float = 5 / 12
     """The share of the layers, from the bottom, that has no adapters."""
     rank: int = 16
@@ -128,9 +129,8 @@ class Teacher(nn.Module):
             tensors[f"{name}.weight"] = weight
             tensors[f"{name}.bias"] = head.bias[:outputs] - weight @ self._mean.repeat(copies)
         metadata = {METADATA_KEY: msgspec.json.encode(self.settings).decode()}
-        partial = path.with_suffix(".partial")
-        safetensors.torch.save_file(tensors, partial, metadata)
-        partial.replace(path)
+        with replacing(path) as partial:
+            safetensors.torch.save_file(tensors, partial, metadata)
 
     def pad(self, posts: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         rows = [torch.tensor(ids) for ids in posts]
@@ -148,15 +148,25 @@ class Teacher(nn.Module):
     @torch.inference_mode()
     def read(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """For each post: a logit for each label, the rating, and the logit of a complaint."""
+        answers: Tensor = self.head(self._means(texts))
+        return answers[:, : len(self.settings.labels) + 2].numpy()
+
+    @torch.inference_mode()
+    def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Each word's input embedding, then the last layer's reading, which knows polarity."""
+        table = self.encoder.get_input_embeddings().weight
+        embedded = [table[encoding.ids].mean(0) for encoding in self.tokeniser.encode(words)]
+        return torch.hstack([torch.stack(embedded), self._means(words)]).numpy()
+
+    def _means(self, texts: Sequence[str]) -> Tensor:
         posts = [encoding.ids for encoding in self.tokeniser.encode(texts)]
         order = np.argsort([-len(ids) for ids in posts], kind="stable")
-        answers, done = np.empty((len(posts), len(self.settings.labels) + 2), np.float32), 0
+        means, done = torch.empty(len(posts), len(self._mean)), 0
         while done < len(order):
             batch = order[done : done + SUBWORDS_A_BATCH // len(posts[order[done]])]
-            _, means = self([posts[index] for index in batch])
-            answers[batch] = self.head(means)[:, : answers.shape[1]].numpy()
+            means[batch] = self([posts[index] for index in batch])[1]
             done += len(batch)
-        return answers
+        return means
 
     def _dense_layers(self) -> Iterator[tuple[int, str, nn.Linear]]:
         """Each with its name, and the number of the encoder's layer that holds it."""

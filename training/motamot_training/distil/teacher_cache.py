@@ -1,4 +1,4 @@
-"""A fine-tuned transformer whose work is kept in a folder, since all of it is slow."""
+"""A teacher whose answers are kept in a folder, since each is slow to get."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -6,52 +6,45 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.decomposition import PCA
 
+from motamot.atomic import replacing
 from motamot_export.linear import Floats
-from motamot_training.distil.transformer import Transformer
+from motamot_training.data.examples import digest
+from motamot_training.distil.teacher import Teacher
 from motamot_training.progress import Progress
 
-_TEXTS_A_FILE = 4096
-_SAMPLE_POSTS = 24
-_WEIGHTS = "weights.pt"
+PRETRAINED_DIMENSIONS = 96
+_TEXTS_A_FILE = 2048
+
+
+def main_directions(vectors: Floats, count: int, seed: int) -> Floats:
+    """At about unit length, and halfway to whitened: the weak are heard; the strong lead."""
+    pca = PCA(min(count, *vectors.shape), random_state=seed)
+    reduced = pca.fit_transform(vectors) / pca.explained_variance_.clip(min=1e-8) ** 0.25
+    scaled: Floats = (reduced / np.linalg.norm(reduced, axis=1).mean()).astype(np.float32)
+    return scaled
 
 
 class TeacherCache:
-    def __init__(
-        self,
-        source: str,
-        texts: Sequence[str],
-        numbers: NDArray[np.int64],
-        passes: NDArray[np.int64],
-        *,
-        seed: int,
-        cache: Path,
-        progress: Progress,
-    ) -> None:
-        lesson = repr((source, list(texts), numbers.tolist(), passes.tolist(), seed))
-        self._folder = cache / f"{Path(source).name}-{_digest(lesson).hex()}"
-        self._source, self._progress, self._classes = source, progress, int(numbers.max()) + 1
-        self._sample = texts[:: -(-len(texts) // _SAMPLE_POSTS)]
-        if not (self._folder / _WEIGHTS).exists():
-            progress.note(f"fine-tuning {source} on {np.count_nonzero(passes):,} posts")
-            model = Transformer(source, self._classes, self._sample)
-            model.fit(texts, numbers, passes, seed=seed, report=progress.task("fine-tuning"))
-            self._folder.mkdir(parents=True, exist_ok=True)
-            model.save(self._folder / "partial")
-            (self._folder / "partial").rename(self._folder / _WEIGHTS)
+    def __init__(self, adapters: Path, cache: Path, progress: Progress) -> None:
+        self.adapters, self._progress = adapters, progress
+        self._folder = cache / f"answers-{hashlib.sha256(adapters.read_bytes()).hexdigest()[:16]}"
+        self._folder.mkdir(parents=True, exist_ok=True)
 
-    def logits(self, texts: Sequence[str]) -> Floats:
-        return self._recall("logits", texts, lambda new: self._model.logits(new))
+    def read(self, texts: Sequence[str]) -> Floats:
+        """For each post: a logit for each label, the rating, and the logit of a complaint."""
+        return self._recall("posts", texts, lambda new: self._teacher.read(new))
 
-    def word_vectors(self, words: Sequence[str]) -> Floats:
-        return self._recall("vectors", words, lambda new: self._model.word_vectors(new))
+    def word_vectors(self, words: Sequence[str], seed: int) -> Floats:
+        """The main directions of its input embeddings and of its last layer."""
+        vectors = self._recall("words", words, lambda new: self._teacher.word_vectors(new))
+        halves = np.hsplit(vectors, 2)
+        return np.hstack([main_directions(half, PRETRAINED_DIMENSIONS, seed) for half in halves])
 
     @cached_property
-    def _model(self) -> Transformer:
-        model = Transformer(self._source, self._classes, self._sample)
-        model.load(self._folder / _WEIGHTS)
-        return model
+    def _teacher(self) -> Teacher:
+        return Teacher.load(self.adapters)
 
     def _recall(
         self, kind: str, texts: Sequence[str], ask: Callable[[list[str]], Floats]
@@ -60,21 +53,14 @@ class TeacherCache:
         for path in self._folder.glob(f"{kind}-*.npz"):
             with np.load(path) as file:
                 known.update(zip(file["keys"].tolist(), file["answers"], strict=True))
-        new = sorted(
-            {text for text in texts if _digest(text) not in known}, key=lambda t: (len(t), t)
-        )
-        report = self._progress.task(f"{self._source}: {kind}")
+        new = [text for text in dict.fromkeys(texts) if digest(text) not in known]
+        report = self._progress.task(f"the teacher reads {len(new):,} {kind}")
         for start in range(0, len(new), _TEXTS_A_FILE):
             part = new[start : start + _TEXTS_A_FILE]
-            keys, answers = [_digest(text) for text in part], ask(part).astype(np.float16)
-            partial = self._folder / f"partial-{keys[0].hex()}.npz"
-            np.savez(partial, keys=np.array(keys, "V8"), answers=answers)
-            partial.replace(self._folder / f"{kind}-{keys[0].hex()}.npz")
+            keys, answers = [digest(text) for text in part], ask(part).astype(np.float16)
+            with replacing(self._folder / f"{kind}-{keys[0].hex()}.npz") as path:
+                np.savez(path, keys=np.array(keys, "V8"), answers=answers)
             known.update(zip(keys, answers, strict=True))
             report(start + len(part), len(new))
         report(1, 1)
-        return np.array([known[_digest(text)] for text in texts], np.float32)
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+        return np.array([known[digest(text)] for text in texts], np.float32)

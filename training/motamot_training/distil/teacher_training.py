@@ -1,7 +1,7 @@
 """Fine-tunes a teacher on a CPU, in passes that resume where they were interrupted."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from motamot.atomic import replacing
 from motamot.model.transformer.subwords import subwords_of
 from motamot_training.data.examples import Example
 from motamot_training.distil.teacher import Teacher
-from motamot_training.progress import Report
+from motamot_training.progress import Progress, Report
 
 # A step is two runs of posts of about one length: little padding, and yet a mix of kinds.
-POSTS_A_RUN = 8
 RUNS_A_STEP = 2
 HEAD_RATE_SHARE = 0.4
 RATING_WEIGHT = 0.5
 WARM_UP_STEPS = 50
 SECONDS_BETWEEN_SAVES = 120
+_NO_LABEL = -1
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,36 @@ class Pass:
     examples: Sequence[Example]
     first_rate: float
     last_rate: float
+    posts_a_run: int = 8
 
 
-def fit_pass(
+def fine_tune(
+    untrained: Callable[[], Teacher],
+    passes: Sequence[Callable[[], Pass]],
+    folder: Path,
+    progress: Progress,
+) -> Path:
+    """The adapters after the last pass. `folder` keeps the work, and none of it is redone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    teacher = None
+    for number, make in enumerate(passes, 1):
+        adapters = folder / f"pass-{number}.safetensors"
+        if not adapters.exists():
+            torch.manual_seed(0)
+            teacher = teacher or untrained()
+            _fit_pass(
+                teacher,
+                make(),
+                seed=number,
+                start=folder / f"pass-{number - 1}.pt" if number > 1 else None,
+                state=folder / f"pass-{number}.pt",
+                report=progress.task(f"fine-tuning, pass {number} of {len(passes)}"),
+            )
+            teacher.save(adapters)
+    return adapters
+
+
+def _fit_pass(
     teacher: Teacher, one: Pass, *, seed: int, start: Path | None, state: Path, report: Report
 ) -> None:
     """Goes on from `state` if it exists, or else from `start`, the state of the pass before."""
@@ -50,7 +78,7 @@ def fit_pass(
         done = saved["steps"] if source == state else 0
 
     encodings = teacher.tokeniser.encode([example.text for example in one.examples])
-    steps = list(_steps(np.array([len(encoding) for encoding in encodings]), seed))
+    steps = list(_steps(np.array([len(encoding) for encoding in encodings]), one.posts_a_run, seed))
     saved_at = time.monotonic()
     for step in range(done, len(steps)):
         rate = np.interp(step, [0, len(steps)], [one.first_rate, one.last_rate])
@@ -69,41 +97,45 @@ def fit_pass(
                         )
                         number = teacher.settings.labels.index(label)
                         loss = loss - logits.log_softmax(0)[number] / len(example.targets) ** 0.5
-            (loss / (POSTS_A_RUN * RUNS_A_STEP)).backward()  # type: ignore[no-untyped-call]
+            (loss / (one.posts_a_run * RUNS_A_STEP)).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(learning.values(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         report(step + 1, len(steps))
         if step + 1 == len(steps) or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-            partial = state.with_suffix(".partial")
             weights = {name: value.detach() for name, value in learning.items()}
-            torch.save(
-                {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step + 1},
-                partial,
-            )
-            partial.replace(state)
+            with replacing(state) as path:
+                torch.save(
+                    {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step + 1},
+                    path,
+                )
             saved_at = time.monotonic()
 
 
 def _post_loss(teacher: Teacher, examples: Sequence[Example], means: Tensor) -> Tensor:
     labels = teacher.settings.labels
-    outputs = teacher.head(means).unflatten(1, (-1, len(labels) + 2))
-    loss = outputs.sum() * 0
-    for example, heads in zip(examples, outputs, strict=True):
-        logits, rating, complaint = heads[example.corpus].split([len(labels), 1, 1])
-        if example.label is not None:
-            loss = loss - example.weight * logits.log_softmax(0)[labels.index(example.label)]
-        if example.rating is not None:
-            loss = loss + RATING_WEIGHT * (rating[0] - example.rating) ** 2
-        if example.complaint is not None:
-            loss = loss + functional.softplus(-complaint[0] if example.complaint else complaint[0])
+    heads = teacher.head(means).unflatten(1, (-1, len(labels) + 2))
+    outputs = heads[torch.arange(len(examples)), [example.corpus for example in examples]]
+    numbers = [labels.index(each.label) if each.label else _NO_LABEL for each in examples]
+    wanted = torch.from_numpy(np.array([(e.rating, e.complaint) for e in examples], np.float32))
+    known, (rating, complaint) = wanted.isfinite().float(), wanted.nan_to_num().T
+    surprise = functional.cross_entropy(
+        outputs[:, :-2], torch.tensor(numbers), ignore_index=_NO_LABEL, reduction="none"
+    )
+    flagged = functional.binary_cross_entropy_with_logits(
+        outputs[:, -1], complaint, known[:, 1], reduction="sum"
+    )
+    weights = torch.tensor([example.weight for example in examples])
+    loss: Tensor = (
+        weights @ surprise + RATING_WEIGHT * known[:, 0] @ (outputs[:, -2] - rating) ** 2 + flagged
+    )
     return loss
 
 
-def _steps(lengths: NDArray[np.int64], seed: int) -> Iterator[list[NDArray[np.intp]]]:
+def _steps(lengths: NDArray[np.int64], size: int, seed: int) -> Iterator[list[NDArray[np.intp]]]:
     random = np.random.default_rng(seed)
     ordered = np.argsort(lengths + random.random(len(lengths)))
-    runs = np.array_split(ordered, max(1, len(ordered) // POSTS_A_RUN))
+    runs = np.array_split(ordered, max(1, len(ordered) // size))
     order = random.permutation(len(runs))
     for start in range(0, len(runs), RUNS_A_STEP):
         yield [runs[index] for index in order[start : start + RUNS_A_STEP]]

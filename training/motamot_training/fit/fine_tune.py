@@ -1,43 +1,89 @@
-"""A bundle opened for fine-tuning."""
+"""A bundle opened for fine-tuning: what the new model starts from, and what it keeps."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from motamot.model.bundle import Bundle, read_bundle
+from motamot.model.bundle import read_bundle
+from motamot.model.classifier import Classifier
+from motamot.model.manifest import Bands
 from motamot.model.predictions import Label
-from motamot_export.graph import read_network
+from motamot.text.pipeline import Pipeline, slices
+from motamot.text.token_table import UNKNOWN
+from motamot_export.checkpoint import Checkpoint
+from motamot_export.linear import Gate
 from motamot_export.network import Network
+from motamot_export.restore import read_models
+from motamot_training.distil.distillation import Reader
 from motamot_training.fit.recipes import Recipe
+from motamot_training.fit.strength import STRONG_SHARE
+from motamot_training.fit.student import vocabulary_pieces
+from motamot_training.progress import Progress
 
 # Fine-tuning takes smaller steps, so that a few posts adjust the model and do not replace it.
-DENSE_STEP = 0.15
-VECTOR_STEP = 0.75
+DENSE_RATE = 3e-4
+VECTOR_RATE = 1.5e-3
+# Past this share of declined posts, the user's language is one that the base was not made for.
+MOST_DECLINED = 0.1
+_MOST_POSTS_COMPARED = 20_000
 
 
-@dataclass(frozen=True)
-class Base:
-    bundle: Bundle
-
-    @classmethod
-    def open(cls, path: Path) -> "Base":
-        return cls(read_bundle(path))
+class BaseModel:
+    def __init__(self, folder: Path) -> None:
+        self.bundle = read_bundle(folder)
+        self._classifier = Classifier(self.bundle)
+        self._network, self.svm, self._gate = read_models(self.bundle.graph)
 
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe with the bundle's own shape and text settings, which its weights need."""
         return replace(
             recipe,
-            shape=read_network(self.bundle.graph).shape,
+            shape=self._network.shape,
             text=self.bundle.manifest.text,
-            learning_rate=recipe.learning_rate * DENSE_STEP,
-            vector_learning_rate=recipe.vector_learning_rate * VECTOR_STEP,
+            learning_rate=DENSE_RATE,
+            vector_learning_rate=VECTOR_RATE,
         )
 
     def network(self, labels: tuple[Label, ...]) -> Network:
         """With an output for each of `labels`; one that the bundle lacks starts from nothing."""
-        network, theirs = read_network(self.bundle.graph), self.bundle.manifest.labels
-        old, network.output = network.output, torch.nn.Linear(network.shape.hidden, len(labels))
+        theirs = self.bundle.manifest.labels
         choice = torch.tensor([[float(ours == label) for label in theirs] for ours in labels])
-        network.output.load_state_dict({"weight": choice @ old.weight, "bias": choice @ old.bias})
-        return network
+        return self._network.relabelled(choice)
+
+    def reader(self, labels: tuple[Label, ...]) -> Reader:
+        network = self.network(labels)
+        return lambda texts: network.read(self._classifier.pipeline, texts)
+
+    def gate_for(self, pipeline: Pipeline, texts: Sequence[str], progress: Progress) -> Gate:
+        """The base's gate. A new word is no more foreign than it was as an unknown one."""
+        gate, declined = self._gate, self._declined(texts)
+        if declined > MOST_DECLINED:
+            progress.note(
+                f"the base declines {declined:.0%} of your posts as another language, so its "
+                "language gate is left out. Give --decline to fit one of your own."
+            )
+            return Gate.open(pipeline.size, pipeline.settings.piece_bits)
+        buckets, spelled = (part[len(gate.words) :] for part in vocabulary_pieces(pipeline))
+        new = (gate.words[UNKNOWN] + gate.pieces[buckets].sum(1)) * spelled
+        return replace(gate, words=np.concatenate([gate.words, new.clip(max=0)]))
+
+    def bands_for(self, tuned: Checkpoint, texts: Sequence[str]) -> Bands:
+        """Such that as many of the user's posts are strong as were under the base."""
+        texts, bands = texts[:_MOST_POSTS_COMPARED], self.bundle.manifest.bands
+        before = np.concatenate([self._read(part)[0] for part in slices(texts)])
+        after = tuned.outputs(texts).margins - bands.mean
+        old, new = (np.quantile(np.abs(each), 1 - STRONG_SHARE / 2) for each in (before, after))
+        # A base that knew nothing of these posts gave them all small scores: that is no yardstick.
+        return Bands(bands.mean, float(np.clip(new / max(old, 1.5), bands.sd, None)))
+
+    def _declined(self, texts: Sequence[str]) -> float:
+        return float(np.mean(np.concatenate([self._read(part)[1] for part in slices(texts)])))
+
+    def _read(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The CNN's scores, and which posts the gate declines."""
+        encoded = self._classifier.pipeline.encode(texts)
+        readings = self._classifier.read_encoded(encoded)
+        return readings.score, readings.foreign & ~encoded.foreign

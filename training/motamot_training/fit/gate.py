@@ -16,7 +16,7 @@ from motamot_export.linear import Gate, term_matrix
 from motamot_training.distil.augment import vary
 from motamot_training.fit.student import vocabulary_pieces
 
-MOST_POSTS_A_COURSE = 20_000
+MOST_POSTS_A_GROUP = 40_000
 PIECE_SCALE = 0.3
 # Declining a post that the model could have labelled is the worse mistake.
 DECLINE_WEIGHT = 0.15
@@ -28,7 +28,7 @@ _VOWEL = re.compile("[aeiouáéíóúèàäöü]")
 
 
 def fit_gate(
-    pipeline: Pipeline, courses: Sequence[Sequence[str]], foreign: Sequence[str], seed: int
+    pipeline: Pipeline, groups_of_ours: Sequence[Sequence[str]], foreign: Sequence[str], seed: int
 ) -> Gate:
     """Logistic regression on a post's words, their pieces and their rarity.
 
@@ -41,7 +41,7 @@ def fit_gate(
         return chance.choice("aeiou") if chance.random() < VOWEL_SHIFT else vowel[0]
 
     cousins = [_VOWEL.sub(shift, text) for text in [*foreign, *foreign]]
-    own = [_examples(pipeline, texts, chance) for texts in courses]
+    own = [_examples(pipeline, texts, chance) for texts in groups_of_ours]
     groups = [
         [text for texts in own for text in (*texts, *_crowded(texts, chance))],
         _examples(pipeline, [*foreign, *cousins], chance),
@@ -69,7 +69,7 @@ def _examples(pipeline: Pipeline, texts: Sequence[str], chance: random.Random) -
     """
     asked = np.concatenate([pipeline.encode(part).doubtful for part in slices(texts)])
     chosen = [texts[index] for index in np.flatnonzero(asked).tolist()]
-    chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_COURSE))
+    chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_GROUP))
     folds, seed = np.zeros(len(chosen), np.int64), chance.getrandbits(32)
     return chosen and chosen + vary(chosen, [1] * len(chosen), folds, len(chosen) // 2, seed)[0]
 

@@ -1,9 +1,7 @@
-"""From courses of labelled posts to a checkpoint."""
+"""From a dataset to a checkpoint."""
 
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -16,37 +14,41 @@ from motamot.text.tokeniser import Tokeniser
 from motamot_export.checkpoint import Checkpoint, Provenance
 from motamot_export.linear import Floats, Gate
 from motamot_training.data import lists
-from motamot_training.data.dataset import Dataset, Posts, label_weights, labels_of, prepare
+from motamot_training.data.dataset import Dataset, label_weights, labels_of, prepare
 from motamot_training.data.lexicon import FOLDS, induce
 from motamot_training.data.vocabulary import common_words, count_words, scripts_seen
-from motamot_training.distil.distillation import Distiller
-from motamot_training.distil.emoji import emoji_lessons, emoji_tags
+from motamot_training.distil.distillation import Distiller, Reader
+from motamot_training.distil.emoji import emoji_tags, emoji_targets
 from motamot_training.distil.soft_targets import SoftTargets
-from motamot_training.fit.fine_tune import Base
+from motamot_training.fit.fine_tune import BaseModel
 from motamot_training.fit.gate import fit_gate
 from motamot_training.fit.recipes import RECIPES, Recipe
-from motamot_training.fit.svm import fit_svm
-from motamot_training.fit.train_loop import Dev, Pipelines, learn
+from motamot_training.fit.strength import fit_bands, fit_svm
+from motamot_training.fit.train_loop import DevSet, Pipelines, train_network
 from motamot_training.progress import Progress
 
-DRILL_REPEATS = 3
 OWN_DATA_LICENCE = "Whatever its training data allows; its trainer stated no licence."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    courses: Sequence[Dataset]
+    dataset: Dataset
     recipe: Recipe = RECIPES["default"]
     seed: int = 0
     lexicon: Mapping[str, str] = field(default_factory=dict)
     """Listed words, whose tags overrule the induced ones."""
+    words: Sequence[str] = ()
+    """Tokens that get a vector however seldom they are used."""
+    names: Sequence[str] = ()
+    """Words to read as names, beside the recipe's own."""
     decline: Sequence[str] = ()
-    """Posts in languages that the model should decline."""
-    drills: Posts = field(default_factory=Posts)
-    """Plain cases that the model should get right, which no teacher or lexicon learns from."""
-    base: Base | None = None
-    cache: Path | None = None
-    """Where fine-tuned teachers and their answers are kept between runs."""
+    """Posts that the model should decline."""
+    base: BaseModel | None = None
+    teacher: Reader | None = None
+    """A fine-tuned transformer."""
+    word_vectors: Callable[[Sequence[str]], Floats] | None = None
+    soft_targets: Callable[[Dataset, NDArray[np.int64]], SoftTargets] | None = None
+    """Replaces the usual distillation. It takes the dataset, and each labelled post's fold."""
     provenance: Provenance = field(
         default_factory=lambda: Provenance(name="custom", licence=OWN_DATA_LICENCE)
     )
@@ -54,78 +56,81 @@ class Plan:
 
 def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
     """The same plan gives the same checkpoint, on the same machine and number of threads."""
-    progress = progress or Progress()
-    courses = [prepare(course, plan.seed, progress.note) for course in plan.courses]
-    recipe = plan.base.adapt(plan.recipe) if plan.base else plan.recipe
-    plan, labels = replace(plan, courses=courses, recipe=recipe), labels_of(courses)
-    random = np.random.default_rng(plan.seed)
-    folds = [random.permutation(len(course.labelled)) % FOLDS for course in courses]
-
-    untagged, course_words = _untagged_pipeline(plan)
-    pipelines = _tagged_pipelines(plan, untagged, folds, labels)
+    progress, base, seed = progress or Progress(), plan.base, plan.seed
+    dataset = prepare(plan.dataset, seed, progress.note, fine_tuning=base is not None)
+    recipe, labels = base.adapt(plan.recipe) if base else plan.recipe, labels_of(dataset)
+    plan = replace(plan, dataset=dataset, recipe=recipe)
+    folds = np.random.default_rng(seed).permutation(len(dataset.labelled)) % FOLDS
+    pipelines = _tagged_pipelines(plan, _untagged_pipeline(plan), folds, labels)
     pipeline = pipelines.served
     progress.note(
         f"{len(pipeline.lists.vocabulary):,} words in the vocabulary, "
         f"{len(pipeline.lists.lexicon):,} in the lexicon"
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        cache = plan.cache or Path(scratch)
-        distiller = Distiller(labels, pipeline.lists.names, plan.seed, cache, progress)
-        lessons, pretrained = _lessons(plan, distiller, pipeline, folds, course_words)
+    targets = _soft_targets(plan, pipeline, folds, labels, progress)
+    if not base and np.isfinite(dataset.train.known_extras()).any():
+        recipe = replace(recipe, shape=msgspec.structs.replace(recipe.shape, extras=True))
+        targets = targets.completed(dataset.train, labels)
+    vectors: Floats = np.zeros((pipeline.size, 0), np.float32)
+    if plan.word_vectors:
+        vectors = np.pad(plan.word_vectors(pipeline.lists.vocabulary), ((len(RESERVED), 0), (0, 0)))
 
-    dev, base = _dev(courses, labels), plan.base.network(labels) if plan.base else None
-    network = learn(
+    dev = DevSet.of(dataset, labels)
+    network = train_network(
         recipe,
-        lessons,
+        targets,
         pipelines,
         dev,
-        pretrained=pretrained,
-        base=base,
-        seed=plan.seed,
+        pretrained=vectors,
+        base=base.network(labels) if base else None,
+        seed=seed,
         progress=progress,
     )
-    progress.note("fitting the SVM")
-    svm = fit_svm(
-        lessons, network, pipelines.by_fold, components=recipe.svd_components, seed=plan.seed
-    )
-    gate = Gate.open(pipeline.size, recipe.text.piece_bits)
-    if pipeline.settings.shared_scripts:
+    if base:
+        svm, gate = base.svm, base.gate_for(pipeline, dataset.train.texts, progress)
+    else:
+        progress.note("fitting the SVM")
+        svm = fit_svm(targets, network, pipelines, components=recipe.svd_components, seed=seed)
+        gate = Gate.open(pipeline.size, recipe.text.piece_bits)
+    if plan.decline and pipeline.settings.shared_scripts:
         progress.note("fitting the language gate")
-        own = [_real_texts([course]) for course in courses]
-        gate = fit_gate(pipeline, own, plan.decline, plan.seed)
-    return Checkpoint(
+        gate = fit_gate(pipeline, [dataset.labelled.texts, dataset.unlabelled], plan.decline, seed)
+    checkpoint = Checkpoint(
         plan.provenance, labels, pipeline, network, svm, gate, dev.texts, dev.numbers.tolist()
     )
+    if base:
+        return replace(checkpoint, bands=base.bands_for(checkpoint, _real_texts(dataset)))
+    return replace(checkpoint, bands=fit_bands(checkpoint)) if recipe.extras else checkpoint
 
 
-def _real_texts(courses: Sequence[Dataset]) -> list[str]:
-    return [text for course in courses for text in (*course.labelled.texts, *course.unlabelled)]
+def _real_texts(dataset: Dataset) -> list[str]:
+    return [*dataset.labelled.texts, *dataset.unlabelled]
 
 
-def _untagged_pipeline(plan: Plan) -> tuple[Pipeline, list[set[str]]]:
-    """The pipeline without a lexicon, and the words that each course uses."""
+def _untagged_pipeline(plan: Plan) -> Pipeline:
     recipe, tokeniser = plan.recipe, Tokeniser(plan.recipe.text.cleaning)
-    inherited = plan.base.bundle.lists if plan.base else WordLists()
-    counts = [count_words(tokeniser, _real_texts([course])) for course in plan.courses]
-    total = sum(counts, start=count_words(tokeniser, plan.drills.texts))
-    words = common_words(total, least_count=recipe.least_count, most_words=recipe.most_words)
-    names = inherited.names
-    if recipe.extras:
-        words += lists.emoji_valences()
-        names = names or list(count_words(tokeniser, lists.brand_names()))
-    named = set(names)
+    texts = _real_texts(plan.dataset)
+    counts = count_words(tokeniser, texts)
+    words = common_words(counts, least_count=recipe.least_count, most_words=recipe.most_words)
+    scripts, shared = scripts_seen(tokeniser, texts), scripts_seen(tokeniser, plan.decline)
+    inherited = WordLists()
+    if plan.base:
+        inherited, text = plan.base.bundle.lists, plan.base.bundle.manifest.text
+        scripts.update(text.scripts)
+        shared = shared or set(text.shared_scripts)
+    elif recipe.extras:
+        words += [*plan.words, *lists.emoji_valences()]
+        inherited = lists.starting_lists(tokeniser, plan.names)
+    named = set(inherited.names)
     vocabulary = dict.fromkeys([*inherited.vocabulary, *(w for w in words if w not in named)])
-    scripts = scripts_seen(tokeniser, _real_texts(plan.courses))
-    scripts.update(plan.base.bundle.manifest.text.scripts if plan.base else ())
-    shared = scripts & scripts_seen(tokeniser, plan.decline)
     settings = msgspec.structs.replace(
-        recipe.text, scripts=tuple(sorted(scripts)), shared_scripts=tuple(sorted(shared))
+        recipe.text, scripts=tuple(sorted(scripts)), shared_scripts=tuple(sorted(scripts & shared))
     )
-    return Pipeline(settings, WordLists(list(vocabulary), names)), [set(one) for one in counts]
+    return Pipeline(settings, replace(inherited, vocabulary=list(vocabulary), lexicon={}))
 
 
 def _tagged_pipelines(
-    plan: Plan, untagged: Pipeline, folds: list[NDArray[np.int64]], labels: tuple[Label, ...]
+    plan: Plan, untagged: Pipeline, folds: NDArray[np.int64], labels: tuple[Label, ...]
 ) -> Pipelines:
     given = dict(plan.lexicon)
     if plan.recipe.extras:
@@ -137,55 +142,31 @@ def _tagged_pipelines(
     if plan.base or not plan.recipe.extras:
         pipeline = tagged(plan.base.bundle.lists.lexicon if plan.base else {})
         return Pipelines(pipeline, [pipeline] * FOLDS)
-    numbers = [course.labelled.numbers(labels) for course in plan.courses]
-    whole, by_fold = induce(
-        untagged,
-        [text for course in plan.courses for text in course.labelled.texts],
-        np.concatenate(numbers),
-        np.concatenate([label_weights(part, len(labels), 1.0)[part] for part in numbers]),
-        np.concatenate(folds),
-        labels,
-    )
+    posts = plan.dataset.labelled
+    numbers = posts.numbers(labels)
+    weights = label_weights(numbers, len(labels), 1.0)[numbers]
+    whole, by_fold = induce(untagged, posts.texts, numbers, weights, folds, labels)
     return Pipelines(tagged(whole), [tagged(lexicon) for lexicon in by_fold])
 
 
-def _lessons(
+def _soft_targets(
     plan: Plan,
-    distiller: Distiller,
     pipeline: Pipeline,
-    folds: list[NDArray[np.int64]],
-    course_words: list[set[str]],
-) -> tuple[SoftTargets, Floats]:
-    """All that the CNN is shown, and each id's pretrained vector: a block for each teacher."""
-    parts, blocks = [], [np.zeros((pipeline.size, 0), np.float32)]
-    for course, its_folds, used in zip(plan.courses, folds, course_words, strict=True):
-        # A base bundle already knows more than an n-gram teacher could learn from a few posts.
-        if course.teacher or course.unlabelled or (plan.recipe.extras and not plan.base):
-            words = enumerate(pipeline.lists.vocabulary, len(RESERVED))
-            ids = {word: id_ for id_, word in words if word in used}
-            lessons, vectors = distiller.distil(course, its_folds, list(ids))
-            blocks.append(np.zeros((pipeline.size, vectors.shape[1]), np.float32))
-            blocks[-1][list(ids.values())] = vectors
-        else:
-            lessons = distiller.plain(course, its_folds)
-        parts.append(lessons)
-    if len(plan.drills):
-        drills = distiller.plain(Dataset(train=plan.drills), np.arange(len(plan.drills)) % FOLDS)
-        # Smoothed, so that being sure of a plain case does not make the model sure of all.
-        smoothed = drills.targets * 0.88 + 0.12 / len(distiller.labels)
-        parts += [replace(drills, targets=smoothed)] * DRILL_REPEATS
+    folds: NDArray[np.int64],
+    labels: tuple[Label, ...],
+    progress: Progress,
+) -> SoftTargets:
+    """All that the CNN is shown."""
+    dataset, distiller = plan.dataset, Distiller(labels, pipeline.lists.names, plan.seed, progress)
+    if plan.base:
+        return distiller.adjust(dataset, folds, plan.base.reader(labels), plan.teacher)
+    if plan.soft_targets:
+        targets = plan.soft_targets(dataset, folds)
+    elif plan.teacher or dataset.unlabelled or plan.recipe.extras:
+        targets = distiller.distil(dataset, folds, plan.teacher)
+    else:
+        targets = distiller.plain(dataset, folds)
     if plan.recipe.extras:
-        valences = lists.emoji_valences()
-        parts.append(emoji_lessons(valences, SoftTargets.join(parts), distiller.labels, plan.seed))
-    return SoftTargets.join(parts), np.hstack(blocks)
-
-
-def _dev(courses: Sequence[Dataset], labels: tuple[Label, ...]) -> Dev:
-    """Each course counts the same, however large its dev set."""
-    numbers = [course.dev.numbers(labels) for course in courses]
-    weights = [
-        label_weights(part, len(labels), course.balance)[part] / len(part)
-        for course, part in zip(courses, numbers, strict=True)
-    ]
-    texts = [text for course in courses for text in course.dev.texts]
-    return Dev(texts, np.concatenate(numbers), np.concatenate(weights))
+        emoji = emoji_targets(lists.emoji_valences(), targets, labels, plan.seed)
+        targets = SoftTargets.join([targets, emoji])
+    return targets

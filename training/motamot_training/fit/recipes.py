@@ -33,7 +33,9 @@ class Recipe:
     svd_components: int = 128
 
 
-_DEFAULT_SHAPE = Shape(dimensions=32, widths=(3,), filters=64, summed=32, hidden=64, flipped=8)
+_DEFAULT_SHAPE = Shape(
+    dimensions=32, widths=(3,), filters=64, summed=32, hidden=64, flipped=8, contexts=True
+)
 _PAPER_SHAPE = Shape(dimensions=100, widths=(3, 4, 5), filters=100, summed=0, hidden=100, flipped=0)
 
 RECIPES: dict[RecipeName, Recipe] = {

@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from motamot.text.arrays import Indexes
 from motamot.text.characters import LETTER
-from motamot.text.hashing import Indexes
 from motamot.text.pieces import PIECES, pieces
 from motamot.text.pipeline import Encoded, Pipeline, slices
 from motamot.text.token_table import RESERVED, UNKNOWN
@@ -100,5 +100,5 @@ class Student(nn.Module):
         self.table[:known] = base.words - self._spelling(base.pieces)[:known]
         # A new word starts as what it was to the base: an unknown one.
         self.table[known : self._words] = base.words[UNKNOWN]
-        for layer in ("convolution", "hidden", "output"):
-            getattr(self.network, layer).load_state_dict(getattr(base, layer).state_dict())
+        layers = {name: value for name, value in base.state_dict().items() if "." in name}
+        self.network.load_state_dict(layers, strict=False)

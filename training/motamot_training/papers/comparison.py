@@ -11,7 +11,7 @@ from motamot.reports.evaluation.answers import class_numbers
 from motamot.reports.evaluation.figures import MEASURES
 from motamot.reports.evaluation.scores import Confusion
 from motamot.reports.evaluation.tables import NAMES, Table
-from motamot_training.data.dataset import Dataset, Posts, first_sightings, prepare
+from motamot_training.data.dataset import Dataset, LabelledPosts, first_sightings, prepare
 from motamot_training.papers.names import SystemName
 from motamot_training.papers.systems import SYSTEMS, Trial
 
@@ -49,7 +49,9 @@ class Standing(msgspec.Struct, frozen=True):
     seconds: float
 
 
-def training_posts(posts: Posts, tests: Sequence[Posts], most: int | None, note: Note) -> Posts:
+def training_posts(
+    posts: LabelledPosts, tests: Sequence[LabelledPosts], most: int | None, note: Note
+) -> LabelledPosts:
     """Distinct posts that no test holds, and a fixed sample of them if there are over `most`."""
     seen: set[str] = set()
     first_sightings([text for test in tests for text in test.texts], seen)
@@ -67,7 +69,7 @@ def training_posts(posts: Posts, tests: Sequence[Posts], most: int | None, note:
     return chosen
 
 
-def answerable(test: Posts, train: Posts, note: Note) -> Posts:
+def answerable(test: LabelledPosts, train: LabelledPosts, note: Note) -> LabelledPosts:
     """No system can give a label that it never saw, as with neutral posts after two-class data."""
     known = set(train.labels)
     kept = test.take([index for index, label in enumerate(test.labels) if label in known])
@@ -85,14 +87,14 @@ def seeds_for(system: SystemName, seeds: int) -> range:
     return range(seeds if SYSTEMS[system].random else 1)
 
 
-def run(system: SystemName, trial: Trial, tests: Sequence[Posts]) -> Run:
+def run(system: SystemName, trial: Trial, tests: Sequence[LabelledPosts]) -> Run:
     start = time.process_time()
     predict = SYSTEMS[system].fit(trial)
     return Run(time.process_time() - start, [predict(test.texts).tolist() for test in tests])
 
 
 def standing(
-    system: SystemName, runs: Sequence[Run], test: Posts, test_number: int = 0
+    system: SystemName, runs: Sequence[Run], test: LabelledPosts, test_number: int = 0
 ) -> Standing:
     truth = class_numbers(test.labels)
     tables = [Confusion.of(truth, each.predicted[test_number]) for each in runs]

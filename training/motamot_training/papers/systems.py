@@ -17,10 +17,10 @@ from motamot.reports.evaluation.answers import class_numbers
 from motamot.text.negation import Negation
 from motamot.text.pipeline import TextSettings
 from motamot_export.bundling import make_bundle
-from motamot_training.data.dataset import Dataset, Posts, prepare
+from motamot_training.data.dataset import Dataset, LabelledPosts, prepare
 from motamot_training.fit.plan import Plan, train
 from motamot_training.fit.recipes import RECIPES, RecipeName
-from motamot_training.fit.svm import reduce_terms
+from motamot_training.fit.strength import reduce_terms
 from motamot_training.papers.bags import Bags
 from motamot_training.papers.dbn import Dbn, DbnSettings
 from motamot_training.papers.names import SystemName
@@ -35,7 +35,7 @@ Predictor = Callable[[Sequence[str]], NDArray[np.intp]]
 
 @dataclass(frozen=True)
 class Trial:
-    posts: Posts
+    posts: LabelledPosts
     seed: int = 0
     lexicon: Mapping[str, str] = field(default_factory=dict)
 
@@ -70,29 +70,29 @@ def _svm(negation: Negation, trial: Trial) -> Predictor:
 
 
 def _dbn(trial: Trial) -> Predictor:
-    course = prepare(Dataset(train=trial.posts), trial.seed, note=lambda _: None)
-    bags = Bags(course.train.texts, RECIPES["paper-cnn"].text, trial.lexicon, DBN_WORDS)
-    tfidf = TfidfTransformer(norm=None).fit(bags.count(course.train.texts))
-    rarest = np.log(len(course.train)) + 1
+    dataset = prepare(Dataset(train=trial.posts), trial.seed, note=lambda _: None)
+    bags = Bags(dataset.train.texts, RECIPES["paper-cnn"].text, trial.lexicon, DBN_WORDS)
+    tfidf = TfidfTransformer(norm=None).fit(bags.count(dataset.train.texts))
+    rarest = np.log(len(dataset.train)) + 1
 
     def features(texts: Sequence[str]) -> csr_array:
         # An RBM reads its inputs as probabilities. Rows of unit length are too faint to learn from.
         scaled = tfidf.transform(bags.count(texts)) / rarest
         return csr_array(scaled.minimum(1), dtype=np.float32)
 
-    classes, truth = np.unique(class_numbers(course.train.labels), return_inverse=True)
-    dev_truth = classes.searchsorted(class_numbers(course.dev.labels))
-    seen = features(course.train.texts)
+    classes, truth = np.unique(class_numbers(dataset.train.labels), return_inverse=True)
+    dev_truth = classes.searchsorted(class_numbers(dataset.dev.labels))
+    seen = features(dataset.train.texts)
     network = Dbn(seen.shape[1], len(classes), DbnSettings(), trial.seed)
     network.pretrain(seen)
-    network.fine_tune(seen, truth, features(course.dev.texts), dev_truth)
+    network.fine_tune(seen, truth, features(dataset.dev.texts), dev_truth)
     return lambda texts: classes[network.predict(features(texts))]
 
 
 def _cnn(recipe: RecipeName, trial: Trial, *, tags: bool = False) -> Predictor:
     """Scored as it would be served: from its exported bundle."""
     plan = Plan(
-        courses=[Dataset(train=trial.posts)],
+        dataset=Dataset(train=trial.posts),
         recipe=RECIPES[recipe],
         seed=trial.seed,
         lexicon=trial.lexicon if tags else {},

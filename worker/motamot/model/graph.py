@@ -29,21 +29,19 @@ class Graph:
         options.enable_mem_pattern = False
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._outputs = [each.name for each in self._session.get_outputs()]
 
     def run(self, encoded: Encoded) -> Outputs:
-        term_posts, terms = encoded.terms()
-        inputs = {
-            "ids": encoded.ids,
-            "posts": encoded.posts,
-            "negated": encoded.negated,
-            "unknown": encoded.unknown,
-            "pieces": encoded.pieces,
-            "terms": terms,
-            "term_posts": term_posts,
-            "count": np.array([len(encoded)]),
-        }
-        outputs = self._session.run(self._outputs, inputs)
+        inputs = {name: _input(encoded, name) for name in self._inputs}
+        probabilities, *columns = self._session.run(self._outputs, inputs)
         if "complaint" not in self._outputs:
-            outputs.append(np.full(len(encoded), -np.inf))
-        return Outputs(*outputs)
+            columns.append(np.full(len(encoded), -np.inf))
+        return Outputs(probabilities, *map(np.ndarray.ravel, columns))
+
+
+def _input(encoded: Encoded, name: str) -> object:
+    """Each is the field of that name, but for two of format 1."""
+    if name == "count":
+        return np.array([len(encoded)])
+    return getattr(encoded, "term_ids" if name == "terms" else name)

@@ -1,7 +1,11 @@
 """The model-written word lists that come with training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import resources
+
+from motamot.text.negation import full_roles
+from motamot.text.token_table import WordLists
+from motamot.text.tokeniser import Tokeniser
 
 _ENDINGS = ("", "'s")
 _BENGALI_ENDINGS = ("", "র", "ের", "এর", "ে", "তে", "কে")
@@ -16,8 +20,16 @@ def emoji_valences() -> dict[str, float]:
     return {emoji: float(row[0]) for row in rows("emoji.txt") for emoji in row[1:]}
 
 
-def brand_names() -> list[str]:
-    return [name + end for row in rows("names.txt") for name in row for end in _endings(name)]
+def words(*names: str) -> list[str]:
+    return [word for name in names for row in rows(name) for word in row]
+
+
+def starting_lists(tokeniser: Tokeniser, more_names: Sequence[str]) -> WordLists:
+    """Brands, people and identities all read as one token, so that none carries sentiment."""
+    listed = words("names.txt", "identities.txt", "people.txt")
+    spelled = tokeniser.words([name + end for name in listed for end in _endings(name)])
+    names = [tokens[0] for tokens in spelled if len(tokens) == 1]
+    return WordLists(names=list(dict.fromkeys([*names, *more_names])), roles=full_roles())
 
 
 def _endings(name: str) -> tuple[str, ...]:

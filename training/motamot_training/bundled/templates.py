@@ -1,4 +1,4 @@
-"""Model-written, model-labelled drills: plain words in plain frames, with and without negation.
+"""Model-written, model-labelled posts: plain words in plain frames, with and without negation.
 
 Corpora hold few such posts, and their teachers often miss the turn in "not bad".
 """
@@ -6,10 +6,10 @@ Corpora hold few such posts, and their teachers often miss the turn in "not bad"
 from typing import NamedTuple
 
 from motamot.model.predictions import Label
-from motamot_training.data.dataset import Posts
+from motamot_training.data.dataset import LabelledPosts
 
 
-class _Drill(NamedTuple):
+class _Template(NamedTuple):
     positive: str
     negative: str
     neutral: str
@@ -17,8 +17,8 @@ class _Drill(NamedTuple):
     negated: tuple[str, ...]
 
 
-_DRILLS = (
-    _Drill(
+_TEMPLATES = (
+    _Template(
         "good great nice happy excellent wonderful amazing awesome beautiful fantastic lovely fun "
         "perfect pleasant helpful useful impressive satisfied pleased glad tasty delicious "
         "comfortable reliable friendly brilliant cool enjoyable interesting exciting honest kind",
@@ -29,14 +29,14 @@ _DRILLS = (
         ("it is {}", "that was {}", "so {}", "they are {}.", "very {}!"),
         ("it is not {}", "that wasn't {}", "not very {}", "they aren't {}.", "not {} at all"),
     ),
-    _Drill(
+    _Template(
         "like love enjoy recommend trust appreciate admire",
         "hate dislike regret despise",
         "see carry read measure",
         ("i {} it", "we {} them", "i really {} that one"),
         ("i don't {} it", "we do not {} them", "i didn't {} that one"),
     ),
-    _Drill(
+    _Template(
         "ভালো ভাল সুন্দর চমৎকার দারুণ দারুন অসাধারণ সুস্বাদু মজার উপকারী আরামদায়ক সেরা চমত্কার "
         "পছন্দের খুশি সুখী সন্তুষ্ট সৎ সফল নিরাপদ প্রশংসনীয় সন্তোষজনক মানসম্মত উন্নত আনন্দের ভদ্র",
         "খারাপ বাজে জঘন্য ফালতু মন্দ বিরক্তিকর হতাশাজনক নোংরা পচা ভুয়া বিশ্রী দুঃখজনক ক্ষতিকর "
@@ -45,14 +45,14 @@ _DRILLS = (
         ("এটা {}", "খুব {}", "জিনিসটা {} ছিল", "ওরা {}।", "অনেক {} লাগলো"),
         ("এটা {} না", "তেমন {} নয়", "জিনিসটা {} ছিল না", "ওরা {} না।", "মোটেও {} লাগেনি", "{} হয়নি"),
     ),
-    _Drill(
+    _Template(
         "পছন্দ আনন্দ লাভ উপকার উন্নতি শান্তি",
         "ক্ষতি কষ্ট সমস্যা অসুবিধা ঝামেলা ভুল",
         "বৃষ্টি কথা দেখা শুরু",
         ("{} হয়েছে", "আমার খুব {} হলো", "এতে {} হবে"),
         ("{} হয়নি", "আমার কোনো {} হলো না", "এতে {} হবে না"),
     ),
-    _Drill(
+    _Template(
         "valo bhalo vlo sundor darun osadharon chomotkar moja khushi sera",
         "kharap baje faltu joghonno pocha birokto vua nongra bisri",
         "ekhane okhane aj nil baire ghore",
@@ -62,18 +62,18 @@ _DRILLS = (
 )
 
 
-def drills() -> Posts:
+def templated() -> LabelledPosts:
     texts: list[str] = []
     labels: list[Label] = []
-    for drill in _DRILLS:
+    for template in _TEMPLATES:
         sides: tuple[tuple[str, Label, Label], ...] = (
-            (drill.positive, "positive", "negative"),
-            (drill.negative, "negative", "positive"),
-            (drill.neutral, "neutral", "neutral"),
+            (template.positive, "positive", "negative"),
+            (template.negative, "negative", "positive"),
+            (template.neutral, "neutral", "neutral"),
         )
         for words, label, turned in sides:
-            for frames, outcome in ((drill.plain, label), (drill.negated, turned)):
+            for frames, outcome in ((template.plain, label), (template.negated, turned)):
                 made = [frame.format(word) for word in words.split() for frame in frames]
                 texts += made
                 labels += [outcome] * len(made)
-    return Posts(texts, labels)
+    return LabelledPosts(texts, labels)

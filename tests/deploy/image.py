@@ -30,7 +30,9 @@ class Image:
         for name, argument in instructions():
             self.last[name] = argument
             if name == "RUN":
-                python = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+                path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+                # A PYTHONPATH would have the steps run this checkout, and not what they installed.
+                python = {"PATH": path, "PYTHONPATH": ""}
                 output(
                     "sh", "-ec", self._moved(argument), cwd=self._workdir(), **python, **arguments
                 )
@@ -41,6 +43,7 @@ class Image:
             elif name == "ENV":
                 pairs = shlex.split(self._moved(argument).replace("$PATH", os.defpath))
                 self.variables |= dict(pair.split("=", 1) for pair in pairs)
+        self.built = list(root.glob("opt/**/motamot/text/__pycache__/*"))
 
     def _moved(self, text):
         return text.replace("/opt/", f"{self.root}/opt/")

@@ -16,8 +16,7 @@ def test_the_install_steps_give_a_working_command_without_the_training_libraries
 
 
 def test_a_container_has_nothing_to_write_and_sends_no_telemetry(image):
-    compiled = list((image.root / "opt").glob("**/motamot/text/__pycache__/*"))
-    assert [path for path in compiled if path.suffix != ".pyc"]
+    assert [path for path in image.built if path.suffix != ".pyc"]
     for name in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):
         assert image.variables[name] == "1"
 

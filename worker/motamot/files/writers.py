@@ -52,7 +52,7 @@ def _inert(column: Sequence[Any]) -> Iterable[Any]:
     kinds = set(map(type, column)) - {type(None)}
     if kinds <= {int, float}:
         return column
-    cells = _all_spelled(column)
+    cells: Sequence[Any] = _all_spelled(column)
     defused = {cell: f"'{cell}" for cell in filter(FORMULA.match, filter(None, set(cells)))}
     return map(defused.get, cells, cells) if defused else cells
 

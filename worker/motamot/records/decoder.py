@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from motamot.records.batch import Outcomes, PostBatch
-from motamot.records.groups import Chain
 from motamot.records.matching import Matcher
 from motamot.records.names import ID, TIME
 from motamot.records.outcomes import (
@@ -31,7 +30,7 @@ from motamot.records.parsing import (
     utf8_fault,
 )
 from motamot.records.settings import PostSettings
-from motamot.records.skimming import skimmer
+from motamot.records.skimming import Skimmer, skimmer
 from motamot.records.times import UNREAD_TIMES
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ class Decoder:
         self._matcher = Matcher(settings, with_objects=with_objects)
         named = (settings.text_field, settings.id_field or None, settings.time_field or None)
         self._may_skim = not with_objects and not any(named)
-        self._skim: tuple[Chain, Callable[[bytes], Any]] | None = None
+        self._skim: Skimmer | None = None
         self._posts = 0
         self._has_unread_times = False
         self._warned: set[str] = set()
@@ -121,13 +120,13 @@ class Decoder:
             rows, left = left[:step], left[step:]
             outcomes.put(rows, self._read_whole(values, rows, schema_ids))
             if large and self._matcher.chains:
-                keeper, ((chain, _),) = self._matcher.keeper, self._matcher.chains.most_common(1)
-                earlier, self._skim = (
-                    self._skim,
-                    skimmer(chain, tuple(keeper.paths if keeper else ())),
-                )
-                large = earlier is None
+                # The rest of this batch is skimmed only if it has not been already.
+                large, self._skim = self._skim is None, self._skimmer_for_most()
         return outcomes
+
+    def _skimmer_for_most(self) -> Skimmer | None:
+        keeper, ((chain, _),) = self._matcher.keeper, self._matcher.chains.most_common(1)
+        return skimmer(chain, tuple(keeper.paths if keeper else ()))
 
     def _read_skimmed(
         self, values: list[bytes], rows: Sequence[int], outcomes: Outcomes
@@ -141,14 +140,17 @@ class Decoder:
         if self._matcher.keeper and self._matcher.keeper.everything:
             values = list(map(bytes.strip, values))
             part.sources = list(map(msgspec.Raw, values))
-            again.update(
-                part.others,
-                map_or(bytes.decode, values)[1] if not all(map(bytes.isascii, values)) else (),
-            )
+            again.update(part.others)
+            if not all(map(bytes.isascii, values)):
+                again.update(map_or(bytes.decode, values)[1])
+            # A result is one line, and a record that was encoded twice is kept as what it holds.
             again.update(
                 at
                 for at, value in enumerate(values)
-                if len(value) > MAX_SOURCE_BYTES or value[:1] != b"{" or 10 in value or 13 in value
+                if len(value) > MAX_SOURCE_BYTES
+                or value[:1] != b"{"
+                or b"\n" in value
+                or b"\r" in value
             )
         outcomes.put(rows, part)
         return [rows[at] for at in sorted(again)]

@@ -22,7 +22,8 @@ from motamot.records.shapes import (
     Test,
 )
 
-Keys = Steps = tuple[str, ...]
+Keys = tuple[str, ...]
+Steps = tuple[str, ...]
 Chain = tuple[Shape, ...]
 """The shapes from a record's outermost container in."""
 
@@ -68,6 +69,7 @@ class Group:
         rows: Sequence[int] = range(len(self.levels[0]))
         for selector, test in when.items():
             group = self.take(rows)
+            fits: list[object]
             if test is PRESENT:
                 fits = list(map(dict.__contains__, group.levels[0], repeat(selector)))
             else:

@@ -172,8 +172,11 @@ def _is_empty_page(record: dict[str, Any]) -> bool:
     )
 
 
+_RETWEETED_TEXT = [
+    f"retweeted_status.{it}" for it in ("extended_tweet.full_text", "full_text", "text")
+]
 X_LONG_TEXT: Lookup = (
-    *(f"retweeted_status.{path}" for path in ("extended_tweet.full_text", "full_text", "text")),
+    *_RETWEETED_TEXT,
     *(
         Derived(
             _reposted_texts,
@@ -204,11 +207,11 @@ def _private(*kinds: Mapping[Selector, Test]) -> list[NoticeShape]:
     return [NoticeShape(when, "direct_message") for when in kinds]
 
 
+_PRIVATE_ON_TWITTER = _private({"sender_screen_name": bool})
 _PRIVATE_LIKE_TWEETS = _private(
     {"visibility": one_of("direct")},  # Mastodon
     {"event_type": starting("MessageCreate", "Participants", "dm.", "chat.")},  # X v2
     {"dm_conversation_id": bool},
-    {"sender_screen_name": bool},  # Twitter v1.1
 )
 _OTHER_PRIVATE = _private(
     {"eventType": starting("MessageCreate", "Participants")},  # X's TypeScript client
@@ -219,7 +222,7 @@ _OTHER_PRIVATE = _private(
     {"was_comment": one_of(False), "dest": bool},  # Reddit
 )
 # These are tested whatever the options, and in tables too.
-PRIVATE = _PRIVATE_LIKE_TWEETS + _OTHER_PRIVATE
+PRIVATE = _PRIVATE_ON_TWITTER + _PRIVATE_LIKE_TWEETS + _OTHER_PRIVATE
 
 
 def _mastodon_status(when: Mapping[Selector, Test]) -> PostShape:
@@ -247,6 +250,22 @@ def _bluesky_commit(at: str) -> list[Shape]:
 
 SHAPES: list[Shape] = [
     # Tweets come early, since skimming a shape must look for the keys of all that come before it.
+    *_PRIVATE_ON_TWITTER,
+    *(
+        PostShape(
+            {"id_str": bool, "created_at": PRESENT, name: STRING},
+            text=(
+                *_RETWEETED_TEXT,
+                "note_tweet.text",
+                "extended_tweet.full_text",
+                "full_text",
+                "text",
+            ),
+            id=("id_str",),
+            time=("created_at",),
+        )
+        for name in ("text", "full_text")
+    ),
     *_PRIVATE_LIKE_TWEETS,
     _mastodon_status({"spoiler_text": STRING}),
     *(

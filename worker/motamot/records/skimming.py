@@ -15,12 +15,13 @@ from motamot.records.shapes import SHAPES, ContainerShape, paths_of
 
 Tree = dict[str, "Tree | None"]
 """The keys to parse. Under None, all of the value is."""
+Skimmer = tuple[Chain, Callable[[bytes], Any]]
 
 _DEEPEST = 4
 
 
 @lru_cache(32)
-def skimmer(chain: Chain, kept: tuple[str, ...]) -> tuple[Chain, Callable[[bytes], Any]] | None:
+def skimmer(chain: Chain, kept: tuple[str, ...]) -> Skimmer | None:
     """As much of the chain as can be skimmed, and a parser for it.
 
     It parses what every earlier shape tests too, so that a record of another shape shows as one.
@@ -41,9 +42,9 @@ def skimmer(chain: Chain, kept: tuple[str, ...]) -> tuple[Chain, Callable[[bytes
         levels.append([*paths, *kept])
     if not levels:
         return None
-    shared = [
-        path for shape in SHAPES for path in paths_of(getattr(shape, "text", ())) if "^" in path
-    ]
+    # A post may read from its containers. If its shape is not known yet, it could be any.
+    posts = chain[-1:] if len(levels) == len(chain) else SHAPES
+    shared = [path for shape in posts for path in paths_of(shape.reads) if path.startswith("^")]
     tree: Tree = {}
     prefix: list[str] = []
     for shape, paths in zip(chain, levels, strict=False):

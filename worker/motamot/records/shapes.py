@@ -126,20 +126,25 @@ def _status_text(warning: object, html: object) -> object:
     return _lines(warning, _untagged(html)) if isinstance(html, str) else html
 
 
-def _reposted_texts(references: list[Any], *includes: list[Any]) -> list[object]:
+def _reposted_texts(references: list[Any], tweets: list[Any], posts: list[Any]) -> list[object]:
     """For X v2, the text of each original that came along: in `includes`, or flattened by twarc."""
     by_id: dict[int, dict[str, Any]] = {}
     texts: list[object] = [None] * len(references)
-    for row, (some, tweets, posts) in enumerate(zip(references, *includes, strict=True)):
-        for reference in map(_dict, _list(some)):
-            if reference.get("type") in ("retweeted", "reposted"):
-                included = _list(tweets or posts)
-                # The members of a page share one list.
-                if included and id(included) not in by_id:
-                    by_id[id(included)] = {str(x.get("id")): x for x in map(_dict, included)}
-                post = by_id.get(id(included), {}).get(str(reference.get("id")), reference)
-                long = _dict(post.get("note_tweet") or post.get("note_post"))
-                texts[row] = long.get("text") or post.get("text")
+    reposts = [
+        (row, reference)
+        for row, some in enumerate(references)
+        if type(some) is list
+        for reference in some
+        if type(reference) is dict and reference.get("type") in ("retweeted", "reposted")
+    ]
+    for row, reference in reposts:
+        included = _list(tweets[row] or posts[row])
+        # The members of a page share one list.
+        if included and id(included) not in by_id:
+            by_id[id(included)] = {str(x.get("id")): x for x in map(_dict, included)}
+        post = by_id.get(id(included), {}).get(str(reference.get("id")), reference)
+        long = _dict(post.get("note_tweet") or post.get("note_post"))
+        texts[row] = long.get("text") or post.get("text")
     return texts
 
 

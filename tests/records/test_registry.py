@@ -23,7 +23,6 @@ from motamot.records.avro import frame
 from motamot.records.encoders import AvroPostEncoder
 from motamot.records.registry import Registry
 from motamot.records.results import decode_result
-from tests.records.registry import registry  # noqa: F401
 
 WHEN = datetime(2024, 5, 14, 9, 30, tzinfo=UTC)
 TEXT = "খুব ভালো লাগলো"
@@ -36,7 +35,7 @@ def record_schema(name="Post", **types):
 
 
 @pytest.fixture(scope="module")
-def url(registry):  # noqa: F811
+def url(registry):
     return registry.url
 
 

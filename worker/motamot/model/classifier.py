@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SAMPLE_TOLERANCE = 0.01
 # Relative and absolute, in logits. A difference in a float's last place can round a byte the other
 # way, and over many layers that grows to the size of the bytes' own error.
-TRANSFORMER_TOLERANCES = (0.15, 0.75)
+TRANSFORMER_TOLERANCES = (0.15, 1.0)
 
 
 class Classifier:

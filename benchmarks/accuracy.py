@@ -1,23 +1,23 @@
-"""Scores a bundle on the public test sets: `python -m benchmarks.accuracy DATA`."""
+"""Scores a model on the test sets: `python -m benchmarks.accuracy DATA [--model accurate]`."""
 
-import random
+import csv
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 import numpy as np
 
 from motamot import Classifier
-from motamot.files.corpus import read_columns, read_corpus, read_texts
 from motamot.model.bands import SIDES
-from motamot.model.predictions import LABELS, STRENGTHS, Prediction
+from motamot.model.predictions import LABELS, STRENGTHS
 from motamot.reports.evaluation.scores import DECLINED, Confusion, calibration_error
+from motamot_training.bundled.garbling import garbled
 
-LABELLED = ("bn-posts", "en-tweets", "bn-latin", "bn-sail")
-GRADED = ("graded/en-test", "graded/bn-test")
-FOREIGN = ("other-languages/test", "hi-sail/test")
-# Some that the model knows as names, and some that no list of ours holds.
-LISTED_BRANDS = ("robi", "airtel", "samsung", "google", "amazon", "apple", "microsoft", "bkash")
-OTHER_BRANDS = ("kodak", "siemens", "subaru", "fujitsu", "zorvex", "heineken", "rolex", "canon")
+WRITTEN_TESTS = Path(__file__).parents[1] / "tests" / "model"
+BY_PEOPLE = ("unseen/bn-youtube", "unseen/en-airline", "en-tweets/test", "bn-posts/test")
+Rows = list[dict[str, Any]]
 
 
 def row(*cells: object) -> None:
@@ -32,73 +32,152 @@ def header(*cells: str) -> None:
     click.echo("|---" * len(cells) + "|")
 
 
-def by_strength(results: list[Prediction], values: np.ndarray) -> list[str]:
-    groups = [values[[result.strength == band for result in results]] for band in STRENGTHS]
-    return [f"{group.mean():.2f} ({len(group):,})" if len(group) else "none" for group in groups]
+def read(data: Path, name: str) -> Rows:
+    return msgspec.json.Decoder().decode_lines((data / f"{name}.jsonl").read_bytes())
 
 
-def labelled_tables(classifier: Classifier, data: Path) -> None:
-    header("test", "accuracy", "macro-F1", "macro-recall", "calibration error", "declined")
-    bands = {}
-    for name in LABELLED:
-        corpus = read_corpus([data / name / "test.jsonl"])
-        results = classifier.classify(corpus.texts)
-        truth = np.array([LABELS.index(label) for label in corpus.labels])
-        given = np.array([LABELS.index(r.label) if r.label else DECLINED for r in results])
-        table = Confusion.of(truth, given)
-        confidence = np.array([result.confidence for result in results], float)
-        foreign = np.mean([result.reason == "unsupported_language" for result in results])
-        scores = map(float, (table.accuracy(), table.macro_f1(), table.macro_recall()))
-        row(f"`{name}`", *scores, calibration_error(confidence, truth == given), f"{foreign:.1%}")
-        bands[name] = by_strength(results, truth == given)
-    header("accuracy (posts)", *STRENGTHS)
-    for name, cells in bands.items():
-        row(f"`{name}`", *cells)
+def read_written(name: str) -> Rows:
+    with (WRITTEN_TESTS / f"{name}.tsv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def graded_table(classifier: Classifier, data: Path) -> None:
-    header("test", "Pearson", "declined", *STRENGTHS)
-    for name in GRADED:
-        columns = read_columns([data / f"{name}.jsonl"], ["valence"])
-        results, valence = classifier.classify(columns["text"]), np.array(columns["valence"], float)
+def labelled(classifier: Classifier, rows: Rows) -> Rows:
+    """Each row, with its prediction as `given`."""
+    results = classifier.classify(each["text"] for each in rows)
+    return [each | {"given": result} for each, result in zip(rows, results, strict=True)]
+
+
+def share(values: Any) -> float:
+    return float(np.mean(list(values)))
+
+
+def right(rows: Rows) -> float:
+    return share(each["given"].label == each["label"] for each in rows)
+
+
+def label_row(name: str, rows: Rows) -> None:
+    truth = np.array([LABELS.index(each["label"]) for each in rows])
+    results = [each["given"] for each in rows]
+    given = np.array([LABELS.index(r.label) if r.label else DECLINED for r in results])
+    table, confidence = Confusion.of(truth, given), np.array([r.confidence for r in results], float)
+    row(
+        *(name, len(rows), float(table.accuracy()), float(table.macro_recall())),
+        calibration_error(confidence, truth == given),
+        f"{share(r.reason == 'unsupported_language' for r in results):.1%}",
+        f"{share(r.complaint for r in results):.1%}",
+    )
+
+
+def label_header() -> None:
+    header(
+        "test", "posts", "accuracy", "macro-recall", "calibration error", "declined", "complaints"
+    )
+
+
+def people(classifier: Classifier, data: Path) -> None:
+    label_header()
+    for name in BY_PEOPLE:
+        rows = labelled(classifier, read(data, name))
+        label_row(name, rows)
+        if "airline" in name:
+            label_row("its negative posts", [each for each in rows if each["label"] == "negative"])
+
+
+def rated(classifier: Classifier, data: Path) -> None:
+    rows = labelled(classifier, read(data, "rated/test"))
+    label_header()
+    label_row("rated/test", rows)
+    for prefix in ("bn-", "bnlatn-", "en-"):
+        label_row(
+            f"sources {prefix}*", [each for each in rows if each["source"].startswith(prefix)]
+        )
+    flags = Counter((each["complaint"], each["given"].complaint) for each in rows)
+    found, mistaken = 2 * flags[True, True], flags[True, False] + flags[False, True]
+    sided = [each for each in rows if each["given"].strength]
+    toward = [(each, SIDES[each["given"].label]) for each in sided]
+    header(
+        "complaint F1", "score against its label", *(f"{s}: share, mean rating" for s in STRENGTHS)
+    )
+    bands = (
+        [each["rating"] * side for each, side in toward if each["given"].strength == strength]
+        for strength in STRENGTHS
+    )
+    row(
+        found / (found + mistaken),
+        f"{share(each['given'].score * side < 0 for each, side in toward):.1%}",
+        *(f"{len(band) / len(sided):.0%}, {share(band):.2f}" for band in bands),
+    )
+
+
+def graded(classifier: Classifier, data: Path) -> None:
+    header("test", "Pearson", "strong")
+    for name in ("graded/en-test", "graded/bn-test"):
+        rows = labelled(classifier, read(data, name))
         # A declined post has no score, and counts as having claimed the middle.
-        pearson = np.corrcoef([result.score or 0.0 for result in results], valence)[0, 1]
-        toward = valence * [SIDES[result.label or "neutral"] for result in results]
-        declined = np.mean([result.label is None for result in results])
-        row(f"`{name}`", float(pearson), f"{declined:.1%}", *by_strength(results, toward))
+        pairs = [(each["given"].score or 0.0, each["valence"]) for each in rows]
+        strong = share(e["given"].strength == "strong" for e in rows if e["given"].strength)
+        row(name, float(np.corrcoef(np.transpose(pairs))[0, 1]), f"{strong:.0%}")
 
 
-def foreign_table(classifier: Classifier, data: Path) -> None:
-    header("test", "declined as `unsupported_language`")
-    for name in FOREIGN:
-        results = classifier.classify(read_texts([data / f"{name}.jsonl"]))
-        row(f"`{name}`", f"{np.mean([r.reason == 'unsupported_language' for r in results]):.1%}")
+def ordinary(classifier: Classifier, data: Path) -> None:
+    rows = labelled(classifier, read_written("ordinary-posts"))
+    header("ordinary posts", "accuracy")
+    row("all", right(rows))
+    for column in ("writing", "kind"):
+        for value in dict.fromkeys(each[column] for each in rows):
+            row(value, right([each for each in rows if each[column] == value]))
+    urgent = [each["given"].strength == "strong" for each in rows if each["kind"] == "urgent"]
+    row("urgent posts that are strong", share(urgent))
 
 
-def brand_table(classifier: Classifier, data: Path) -> None:
-    texts = read_texts([data / name / "test.jsonl" for name in ("bn-latin", "en-tweets")])
-    posts = [words for text in texts if set(words := text.lower().split()) & set(LISTED_BRANDS)]
-    before, chance = classifier.classify(map(" ".join, posts)), random.Random(0)
-    header(f"brand swapped, in {len(posts)} posts, for", "labels changed")
-    for kind, brands in (("a listed one", LISTED_BRANDS), ("an unlisted one", OTHER_BRANDS)):
-        after = classifier.classify(
-            " ".join(chance.choice(brands) if word in LISTED_BRANDS else word for word in words)
-            for words in posts
-        )
-        row(
-            kind, f"{np.mean([a.label != b.label for a, b in zip(after, before, strict=True)]):.1%}"
-        )
+def swaps(classifier: Classifier, data: Path) -> None:
+    """A sentence is steady under a word if that gives it the label that most words give it."""
+    words, names = read_written("swap-words"), set(classifier.pipeline.lists.names)
+    outcomes = []
+    for frame in read_written("swaps"):
+        fitting = [
+            w["word"]
+            for w in words
+            if (w["writing"], w["slot"]) == (frame["writing"], frame["slot"])
+        ]
+        given = classifier.columns([frame["text"].format(word) for word in fitting])["label"]
+        ((usual, _),) = Counter(given).most_common(1)
+        listed = [set(tokens) <= names for tokens in classifier.pipeline.tokeniser.words(fitting)]
+        outcomes += [
+            (on, label == frame["label"], label == usual)
+            for on, label in zip(listed, given, strict=True)
+        ]
+    header("swapped word", "sentences", "right", "steady")
+    for name, kinds in (("any", (True, False)), ("listed", (True,)), ("unlisted", (False,))):
+        _, correct, steady = zip(*(each for each in outcomes if each[0] in kinds), strict=True)
+        row(name, len(correct), share(correct), share(steady))
+
+
+def declined(classifier: Classifier, data: Path) -> None:
+    groups: dict[str, list[str]] = {}
+    for each in read(data, "other-languages/test"):
+        groups.setdefault(each["language"], []).append(each["text"])
+    groups["Hindi"] = [each["text"] for each in read(data, "hi-sail/test")]
+    unseen = [each["text"] for name in BY_PEOPLE[:2] for each in read(data, name)]
+    groups["garbled"] = garbled(unseen, 400, seed=0)
+    header("posts", "declined")
+    for name, texts in groups.items():
+        row(name, f"{share(result.label is None for result in classifier.classify(texts)):.1%}")
+
+
+PARTS = {part.__name__: part for part in (rated, ordinary, swaps, graded, declined, people)}
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--model", type=click.Path(path_type=Path), help="A bundle; by default, ours.")
-def main(data: Path, model: Path | None) -> None:
-    """Print the tables of docs/accuracy.md for the corpora in DATA."""
+@click.option("--model", default="default", help="`default`, `accurate` or a bundle's folder.")
+@click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
+def main(data: Path, model: str, only: tuple[str, ...]) -> None:
+    """Print the figures of docs/accuracy.md for the corpora in DATA."""
     classifier = Classifier.load(model)
     click.echo(classifier.version)
-    for table in (labelled_tables, graded_table, foreign_table, brand_table):
-        table(classifier, data)
+    for name in only or PARTS:
+        PARTS[name](classifier, data)
 
 
 if __name__ == "__main__":

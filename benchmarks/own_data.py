@@ -20,6 +20,7 @@ from motamot import Classifier
 from motamot.files.corpus import read_corpus
 from motamot.model.predictions import LABELS
 from motamot.reports.evaluation.scores import accuracy, macro_recall
+from motamot.tools.suggest import suggest
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -87,28 +88,35 @@ def plain(data: Path, folder: Path) -> None:
 
 
 def fine_tuning(data: Path, folder: Path) -> None:
-    """On labels that the bundled model never learnt from."""
-    header("posts", "from nothing", "`--from default`")
-    # The sample's second half: the bundled model read its first posts, without their labels.
-    corpus = read_corpus([data / "en-sentiment140/train.jsonl"])
-    unread = list(zip(corpus.texts, corpus.labels, strict=True))[50_000:]
-    random.Random(0).shuffle(unread)
-    test, posts = unread[:5000], unread[5000:]
-    for count in (500, 2000, 10_000):
-        runs = ((), ("--from", "default"))
-        row(f"{count:,}", *(judge(train(posts[:count], folder, *o)[0], test) for o in runs))
+    """On a corpus that the bundled model never learnt from, with habits of its own."""
+    header("labels", "as it is", "`--from default`", "with `--unlabelled`", "picked by `suggest`")
+    pool = pairs(data, "bn-extra/comments")
+    test, pool = pool[:3000], pool[3000:]
+    (folder / "more.txt").write_text("\n".join(" ".join(text.split()) for text, _ in pool))
+    base = "--from", "default"
+    for count in (300, 2000):
+        picked = suggest(Classifier.load(), [text for text, _ in pool], count)
+        runs = (
+            (pool[:count], base),
+            (pool[:count], (*base, "--unlabelled", folder / "more.txt")),
+            ([pool[index] for index in picked], base),
+        )
+        scored = (judge(train(posts, folder, *options)[0], test) for posts, options in runs)
+        row(f"{count:,}", judge(None, test), *scored)
 
 
-def commercial(data: Path, folder: Path) -> None:
-    files = ("bn-latin/train", "bn-extra/cricket-restaurant", "bn-extra/mixed-sources")
-    corpus = read_corpus([data / f"{name}.jsonl" for name in files])
-    bundle, _, _ = train(list(zip(corpus.texts, corpus.labels, strict=True)), folder)
-    header("test", "from the MIT and CC BY data")
-    for name in ("bn-posts", "bn-latin", "bn-sail", "en-tweets"):
-        row(f"`{name}`", judge(bundle, pairs(data, f"{name}/test")))
+def second_opinion(data: Path, folder: Path) -> None:
+    """It takes about two hours of a core."""
+    options = [
+        *("--dev", data / "bn-posts/dev.jsonl", "--background", data / "bn-extra/comments.jsonl"),
+        *("--second-opinion", "FacebookAI/xlm-roberta-large", "--teacher-cache", "build/teachers"),
+    ]
+    bundle, _, _ = train(pairs(data, "bn-posts/train"), folder, *options)
+    header("test", "`--second-opinion`")
+    row("bn-posts/test", judge(bundle, pairs(data, "bn-posts/test")))
 
 
-PARTS = {part.__name__: part for part in (plain, fine_tuning, commercial)}
+PARTS = {part.__name__: part for part in (plain, fine_tuning, second_opinion)}
 
 
 @click.command()
@@ -116,7 +124,7 @@ PARTS = {part.__name__: part for part in (plain, fine_tuning, commercial)}
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
 def main(data: Path, only: tuple[str, ...]) -> None:
     """Print the tables of docs/training.md, as accuracy / macro-recall."""
-    for name in only or PARTS:
+    for name in only or (plain.__name__, fine_tuning.__name__):
         with tempfile.TemporaryDirectory() as folder:
             PARTS[name](data, Path(folder))
 

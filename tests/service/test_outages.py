@@ -40,12 +40,12 @@ def outage(kafka_installed, tmp_path_factory):
                 "--delivery", delivery, *flags, fault=held and "hold_before_storing"
             )
             line.send(posts(range(10)))
-            members[client, delivery, part] = SimpleNamespace(line=line, worker=worker, held=held)
-        for member in members.values():
-            if member.held:
-                member.worker.logged(HOLDING)
+            members[client, delivery, part] = SimpleNamespace(line=line, worker=worker)
+            # One at a time, since twenty that start together would spend their deadlines on it.
+            if held:
+                worker.logged(HOLDING)
             else:
-                member.worker.until(member.line.caught_up, "its first batch")
+                worker.until(line.caught_up, "its first batch")
 
         cluster.kill()
         release(folder)

@@ -33,7 +33,6 @@ def serve(
 ) -> None:
     """Returns when asked to stop, or at the end. The watchdog may end the process instead."""
     with ExitStack() as stack:
-        watchdog.start_deadline("progress", "The worker had not finished starting.")
         monitor.set_topics(settings.input_topics, settings.routes)
         reloader, subjects = stack.enter_context(Reloader()), None
         if posts.subjects:
@@ -44,6 +43,9 @@ def serve(
         seconds = min(settings.shutdown_grace, settings.retry_deadline, monitor.stall_timeout) / 2
         labelling = Labelling(labeller, model, subjects, monitor, seconds)
 
+        # Only now: a large model may take longer to load than a fault is allowed to last.
+        monitor.heartbeat()
+        watchdog.start_deadline("progress", "The worker had not finished starting.")
         topics = Topics(stack.enter_context(cluster), settings, monitor)
         destinations = Destinations(cluster, settings, routes)
         lag = stack.enter_context(

@@ -11,6 +11,7 @@ from kafka import errors
 from kafka.cluster import ClusterMetadata
 from kafka.consumer.fetcher import Fetcher
 from kafka.coordinator.consumer import ConsumerCoordinator
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.record import default_records, memory_records
 
 from motamot.kafka.broker import Position
@@ -68,6 +69,14 @@ def _bounded(reader: Callable[[io.BytesIO], Any]) -> Callable[[bytes], bytearray
     return unpack
 
 
+def _data_before_error(receive: Callable[[Any], tuple[bytes, Any]]) -> Callable[[Any], Any]:
+    def patched(transport: Any) -> tuple[bytes, Any]:
+        data, error = receive(transport)
+        return data, None if data else error
+
+    return patched
+
+
 def _unpack_records(self: Any, partition: Any, *arguments: Any) -> Iterator[Any]:
     try:
         yield from _unpack(self, partition, *arguments)
@@ -83,6 +92,10 @@ ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False
 # Once a heartbeat is overdue a poll waits no time, and each turn leaves a callback behind.
 _time_to_next_poll = ConsumerCoordinator.time_to_next_poll
 ConsumerCoordinator.time_to_next_poll = lambda self: max(_time_to_next_poll(self), 0.25)
+
+# A broker refuses a login and hangs up. If both come in one read, the refusal is thrown away.
+for _transport in (KafkaTCPTransport, KafkaSSLTransport):
+    _transport._sock_recv = _data_before_error(_transport._sock_recv)
 
 # A few kilobytes can unpack to more memory than there is. Snappy's cannot.
 default_records.gzip_decode = _bounded(gzip.open)

@@ -20,10 +20,9 @@ from motamot import Classifier
 PARTS = {
     part.__name__.replace("_", "-"): part
     for part in (
-        *(offline.classify, offline.stages, offline.label, offline.start_up),
-        *(offline.scaling, offline.train_scaling),
-        *(streaming.throughput, streaming.latency, streaming.two_workers),
-        *(streaming.idle, streaming.soak, streaming.slow_output),
+        *(offline.classify, offline.start_up, offline.files, offline.train),
+        *(streaming.throughput, streaming.features, streaming.soak, streaming.slow_output),
+        *(streaming.latency, streaming.accurate, offline.accuracy, offline.download),
     )
 }
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
@@ -32,9 +31,10 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.command(context_settings={"show_default": True})
 @click.option("--data", type=FOLDER, required=True, help="The public data sets' folder.")
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="A part; may be repeated.")
-@click.option("--passes", default=5, type=click.IntRange(1))
-@click.option("--label-rows", default=1_000_000)
-@click.option("--soak-posts", default=10_000_000)
+@click.option("--passes", default=3, type=click.IntRange(1))
+@click.option("--scale", default=1.0, help="Multiplies the numbers of posts; 0.05 for a trial.")
+@click.option("--accurate", default="accurate", help="The accurate model, or its bundle's folder.")
+@click.option("--checkout", type=FOLDER, help="Another checkout, to time its `classify` too.")
 @click.option(
     "--folder",
     type=FOLDER,
@@ -55,31 +55,34 @@ def main(only: tuple[str, ...], publish: bool, report_only: bool, **options: obj
     with bench.cleanup:
         for name in () if report_only else only or PARTS:
             start = time.monotonic()
-            results[name] = {"measured": PARTS[name](bench), "conditions": _conditions(bench)}
+            results[name] = {"measured": PARTS[name](bench), "conditions": _conditions(bench, name)}
             stored.write_text(json.dumps(results))
             click.echo(f"{name}: {time.monotonic() - start:.0f} s", err=True)
     measured = {name: part["measured"] for name, part in results.items()}
     tables = report.tables(measured)
     click.echo("\n\n".join(tables.values()))
     if publish:
-        if missing := PARTS.keys() - results.keys():
-            raise click.UsageError(f"--publish needs every part; run {', '.join(sorted(missing))}")
+        # Latency is by the clock, so it is worth having only from an otherwise idle machine.
+        if missing := PARTS.keys() - {"latency", *results}:
+            raise click.UsageError(f"--publish needs {', '.join(sorted(missing))} to be run")
         report.fill(ROOT / "docs/speed.md", tables)
-        (ROOT / "docs/speed.svg").write_text(draw_chart(measured["throughput"]), "utf-8")
+        (ROOT / "docs/speed.svg").write_text(draw_chart(measured), "utf-8")
         (ROOT / "benchmarks/results.json").write_text(json.dumps(results) + "\n")
 
 
-def _conditions(bench: Bench) -> dict:
+def _conditions(bench: Bench, part: str) -> dict:
     processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].partition("\n")[0]
-    libraries = ("onnxruntime", "numpy", "msgspec", "confluent-kafka", "kafka-python")
+    libraries = "onnxruntime numpy msgspec confluent-kafka kafka-python torch transformers"
+    model = bench.accurate if part in ("accurate", "accuracy", "download") else None
     return {
-        "model": Classifier.load().version,
+        "model": Classifier.load(model).version,
         "passes": bench.passes,
+        "scale": bench.scale,
         "processor": processor.strip("\t :"),
         "cores": len(CORES),
         "load": round(os.getloadavg()[0], 1),
         "python": platform.python_version(),
-        **{name: version(name) for name in libraries},
+        **{name: version(name) for name in libraries.split()},
     }
 
 

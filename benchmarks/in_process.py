@@ -1,69 +1,55 @@
-"""Times one library on lists of texts, in a process of its own.
+"""Times one call, in a process of its own: `python -m benchmarks.in_process WHAT [ARGUMENT]`.
 
-`python -m benchmarks.in_process WHAT [MODEL]` reads {name: texts} and prints, for each, the CPU
-microseconds a post. The first list is a warm-up.
+It reads {name: [inputs, how many to a call]}, and prints each name's CPU microseconds an input.
+The first is a warm-up.
 """
 
+import importlib
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from time import process_time
 
 from benchmarks.peers.records import prepared
 
-BATCH = 2_000
-
-Timer = Callable[[list[str]], dict[str, float]]
+Call = Callable[[list[str]], object]
 
 
-def _timed(work: Callable[[list[str]], object]) -> Timer:
-    def timer(texts: list[str]) -> dict[str, float]:
-        start = process_time()
-        work(texts)
-        return {"microseconds": (process_time() - start) * 1e6}
-
-    return timer
-
-
-def classify() -> Timer:
-    from motamot import Classifier
-
-    return _timed(Classifier.load().classify)
+def classify(checkout: str | None = None) -> Call:
+    package = "motamot"
+    if checkout:
+        source = Path(checkout, "worker")
+        # In the first release, that folder is the package itself.
+        package = package if (source / package / "__init__.py").exists() else source.name
+        sys.path[:0] = [str(source), checkout]
+    return importlib.import_module(package).Classifier.load().classify
 
 
-def fasttext(model: str) -> Timer:
+def fasttext(model: str) -> Call:
     from fasttext import load_model
 
     predict = load_model(model).f.predict
-    return _timed(lambda texts: [predict(prepared(t) + "\n", 1, 0.0, "strict") for t in texts])
+    return lambda texts: [predict(prepared(text) + "\n", 1, 0.0, "strict") for text in texts]
 
 
-def stages() -> Timer:
-    """Takes records instead of texts."""
-    from motamot import Classifier
-    from motamot.labeller import Labeller, PostSettings
+def train(out: str) -> Call:
+    """Takes files instead of texts."""
+    from motamot_training.cli.train import command
 
-    classifier, labeller = Classifier.load(), Labeller(PostSettings())
-
-    def timer(records: list[str]) -> dict[str, float]:
-        labelled = labeller.label(classifier, list(map(str.encode, records)), str)
-        words = {"words": labelled.predictions.words}
-        words["unknown_words"] = labelled.predictions.unknown_words
-        return {stage: seconds * 1e6 for stage, seconds in labelled.seconds.items()} | words
-
-    return timer
+    return lambda files: command([*files, "--out", out, "--epochs", "2"], standalone_mode=False)
 
 
 def main(what: str, *arguments: str) -> None:
-    timer = {"classify": classify, "fasttext": fasttext, "stages": stages}[what](*arguments)
-    results = {}
-    for name, texts in json.load(sys.stdin.buffer).items():
-        totals: Counter[str] = Counter()
-        for start in range(0, len(texts), BATCH):
-            totals.update(timer(texts[start : start + BATCH]))
-        results[name] = {key: total / len(texts) for key, total in totals.items()}
-    json.dump(dict(list(results.items())[1:]), sys.stdout)
+    call = {"classify": classify, "fasttext": fasttext, "train": train}[what](*arguments)
+    costs = {}
+    for name, (inputs, size) in json.load(sys.stdin.buffer).items():
+        batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
+        start = process_time()
+        for batch in batches:
+            call(batch)
+        costs[name] = (process_time() - start) / len(inputs) * 1e6
+    print(json.dumps(dict(list(costs.items())[1:])))
 
 
 if __name__ == "__main__":

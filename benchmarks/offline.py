@@ -1,149 +1,179 @@
-"""The parts that need no broker. Each returns its raw measurements, with one for each pass."""
+"""The parts that need no broker. Each returns its raw measurements, in a list by pass."""
 
-import csv
 import json
+import random
 import sys
-import tempfile
 from collections import defaultdict
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
 
 import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
 
+from benchmarks import in_process
 from benchmarks.bench import Bench
+from benchmarks.peer_models import KINDS
 from benchmarks.processes import MOTAMOT, run
-from benchmarks.workloads import LANGUAGES
+from benchmarks.workloads import UNSEEN, times, with_mentions, write_subjects
+from motamot import Classifier
 from motamot.files.corpus import read_corpus
+from motamot.files.output import write_table
 
-FORMATS = ("jsonl", "csv", "parquet")
-_TRAIN_POSTS = 2_000
-_TRAIN_WORDS = 15
+_BATCH = 2_000
+_SCORED = 1_000
+_FEW_ROWS, _MANY_ROWS = 1_000, 100_000
+_TRAIN_POSTS, _TRAIN_WORDS = 2_000, 15
 
 
-def _in_process(texts: dict[str, list[str]], *what: object) -> dict:
+def _in_process(jobs: dict[str, tuple[list[str], int]], *what: object) -> dict[str, float]:
     command = sys.executable, "-m", "benchmarks.in_process", *what
-    return json.loads(run(*command, stdin=msgspec.json.encode(texts)).output)
-
-
-def _add(results: dict, one_pass: dict) -> None:
-    for name, value in one_pass.items():
-        results.setdefault(name, []).append(value)
+    return json.loads(run(*command, stdin=msgspec.json.encode(jobs)).output.splitlines()[-1])
 
 
 def classify(bench: Bench) -> dict:
-    texts = {name: each.texts for name, each in bench.workloads.items() if "full" not in name}
-    results: dict = defaultdict(dict)
-    for _ in range(bench.passes):
-        _add(results["motamot"], _in_process(texts, "classify"))
-        for kind in ("subwords", "words"):
-            _add(results[kind], _in_process(texts, "fasttext", bench.fasttext(kind)))
-    return results
+    """CPU microseconds a post."""
 
+    def posts(number: int, *languages: list[str]) -> list[str]:
+        return bench.posts.unseen(bench.scaled(number), *languages)
 
-def stages(bench: Bench) -> dict:
-    records = {
-        name: [v.decode() for _, v in each.records] for name, each in bench.workloads.items()
+    prose = " ".join(bench.posts.unseen(10_000))
+    jobs = {
+        "warm-up": (posts(4_000), _BATCH),
+        "one": (posts(3_000), 1),
+        "ten": (posts(20_000), 10),
+        **{language: (posts(60_000, [language]), _BATCH) for language in UNSEEN},
+        **{
+            str(length): ([prose[at : at + length] for at in range(0, 900_000, length)], _BATCH)
+            for length in (3_000, 30_000)
+        },
     }
-    results: dict = {}
+    calls = {"default": ["classify"], **{k: ["fasttext", bench.fasttext(k)] for k in KINDS}}
+    if bench.checkout:
+        calls["checkout"] = ["classify", bench.checkout]
+    results: dict = {name: defaultdict(list) for name in calls}
     for _ in range(bench.passes):
-        _add(results, _in_process(records, "stages"))
+        for name, call in calls.items():
+            for job, cost in _in_process(jobs, *call).items():
+                results[name][job].append(cost)
     return results
 
 
-def label(bench: Bench) -> dict:
-    """Half the rows are Bengali and half English. Start-up is that of a file of one row."""
-    pairs = zip(*(bench.workloads[f"{each}-small"].texts for each in LANGUAGES), strict=False)
-    texts = [text for pair in pairs for text in pair]
-    baseline = {"warm-up": bench.workloads["warm-up"].texts, "classify": texts * 2}
-    results: dict = {"rows": bench.label_rows}
-    with tempfile.TemporaryDirectory() as folder:
-        one, many, out = (Path(folder, name) for name in ("one", "many", "out.jsonl"))
-        _write_tables(one, texts[:1])
-        _write_tables(many, list(islice(cycle(texts), bench.label_rows)))
-        for _ in range(bench.passes):
-            _add(results, _in_process(baseline, "classify"))
-            for kind in FORMATS:
-                start, whole = (
-                    run(*MOTAMOT, "label", f"{p}.{kind}", "-o", out) for p in (one, many)
-                )
-                if out.read_bytes().count(b"\n") != bench.label_rows:
-                    raise RuntimeError(f"label lost rows of a {kind} file")
-                cost = (whole.cpu_seconds - start.cpu_seconds) / bench.label_rows
-                _add(results, {kind: {"microseconds": cost * 1e6}})
+def accuracy(bench: Bench) -> dict:
+    """On samples from two sources that no model here knows. A declined post counts as wrong."""
+
+    def ours(model: str, texts: list[str]) -> list[str | None]:
+        return Classifier.load(model).columns(texts)["label"]
+
+    def theirs(kind: str, texts: list[str]) -> list[str]:
+        answers = in_process.fasttext(str(bench.fasttext(kind)))(texts)
+        return [name.removeprefix("__label__") for ((_, name),) in answers]
+
+    models = {kind: partial(theirs, kind) for kind in KINDS}
+    models |= {"default": partial(ours, "default"), "accurate": partial(ours, bench.accurate)}
+    results: dict = defaultdict(dict)
+    for language, (name, *_) in UNSEEN.items():
+        corpus = read_corpus([bench.data / f"{name}.jsonl"])
+        pairs = list(zip(corpus.texts, corpus.labels, strict=True))
+        texts, truths = zip(*random.Random(0).sample(pairs, bench.scaled(_SCORED)), strict=True)
+        for model, label in models.items():
+            right = defaultdict(list)
+            for given, truth in zip(label(list(texts)), truths, strict=True):
+                right[truth].append(given == truth)
+            results[model][language] = {
+                "posts": len(texts),
+                "accuracy": sum(map(sum, right.values())) / len(texts),
+                "macro_recall": fmean(map(fmean, right.values())),
+            }
     return results
 
 
-def _write_tables(stem: Path, texts: list[str]) -> None:
-    ids = [str(10**18 + number) for number in range(len(texts))]
-    rows = list(zip(ids, texts, strict=True))
-    objects = [{"id": id_, "text": text} for id_, text in rows]
-    stem.with_suffix(".jsonl").write_bytes(msgspec.json.Encoder().encode_lines(objects))
-    with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("id", "text"), *rows])
-    # The texts repeat, and a dictionary would make them cheaper to read than distinct ones are.
-    table = pa.table({"id": ids, "text": texts})
-    pq.write_table(table, stem.with_suffix(".parquet"), use_dictionary=False)
+def files(bench: Bench) -> dict:
+    """CPU seconds of each command, by the number of rows."""
+    texts = with_mentions(bench.posts.distinct(_FEW_ROWS + bench.scaled(_MANY_ROWS - _FEW_ROWS)))
+    rows = [
+        [str(10**18 + number), text, time.isoformat()]
+        for number, (text, time) in enumerate(zip(texts, times(), strict=False))
+    ]
+    head = ["id", "text", "created_at"]
+    results: dict = defaultdict(lambda: defaultdict(list))
+    with TemporaryDirectory() as folder:
+        subjects = write_subjects(Path(folder))
+        for size in (_FEW_ROWS, len(rows)):
+            objects = [dict(zip(head, row, strict=True)) for row in rows[:size]]
+            Path(folder, f"{size}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(objects))
+            for suffix in ("csv", "parquet"):
+                write_table(Path(folder, f"{size}.{suffix}"), head, rows[:size])
+        for number in range(bench.passes):
+            for size in (_FEW_ROWS, len(rows)):
+                stem = f"{folder}/{size}"
+                for name, arguments in _commands(stem, f"{stem}-{number}", subjects).items():
+                    results[name][str(size)].append(run(*MOTAMOT, *arguments).cpu_seconds)
+    return results
+
+
+def _commands(posts: str, out: str, subjects: Path) -> dict[str, list[object]]:
+    label, results = ["label", f"{posts}.jsonl", "-o"], f"{out}-subjects.jsonl"
+    return {
+        **{
+            f"`label`, .jsonl to .{suffix}": [*label, f"{out}.{suffix}"]
+            for suffix in ("jsonl", "json", "csv", "tsv", "parquet", "xlsx")
+        },
+        **{
+            f"`label`, .{suffix} to .jsonl": ["label", f"{posts}.{suffix}", "-o", f"{out}.jsonl"]
+            for suffix in ("csv", "parquet")
+        },
+        "`label --subjects --keep text`": [*label, results, "--subjects", subjects, "--keep=text"],
+        "`report` on those results": ["report", results, "-o", f"{out}.html"],
+        "`suggest`": ["suggest", f"{posts}.jsonl", "-o", f"{out}-suggested.csv"],
+    }
 
 
 def start_up(bench: Bench) -> dict:
-    """Seconds by the clock."""
+    """CPU seconds."""
     commands = {
         "import": (sys.executable, "-c", "import onnxruntime"),
         "help": (*MOTAMOT, "--help"),
         "label": (*MOTAMOT, "label"),
     }
-    results: dict = {}
-    for _ in range(2 * bench.passes):
-        post = "খুব ভালো লাগলো\n".encode()
-        _add(results, {name: run(*each, stdin=post).seconds for name, each in commands.items()})
-    return results
-
-
-def scaling(bench: Bench) -> dict:
-    """How many times the CPU time grows, for ten times the input."""
-    texts = bench.workloads["bn-small"].texts
-    prose = " ".join(texts)
-    cases = {
-        "warm-up": bench.workloads["warm-up"].texts,
-        "few": texts[:3_000],
-        "many": texts,
-        **{
-            name: [prose[start : start + length] for start in range(0, 60 * length, length)]
-            for name, length in (("short", 3_000), ("long", 30_000))
-        },
-    }
-    results: dict = {}
+    results = defaultdict(list)
     for _ in range(bench.passes):
-        cost = {
-            name: each["microseconds"] * len(cases[name])
-            for name, each in _in_process(cases, "classify").items()
-        }
-        _add(results, {"posts": cost["many"] / cost["few"], "length": cost["long"] / cost["short"]})
+        for name, command in commands.items():
+            results[name].append(run(*command, stdin="খুব ভালো লাগলো\n".encode()).cpu_seconds)
     return results
 
 
-def train_scaling(bench: Bench) -> dict:
-    """CPU seconds of one pass, at a fixed number of epochs."""
+def download(bench: Bench) -> dict:
+    """CPU seconds, once, to build the accurate model, and to label one post with it."""
+    with TemporaryDirectory() as folder:
+        out = Path(folder, "accurate")
+        return {
+            "build": run(*MOTAMOT, "download", "accurate", "--out", out).cpu_seconds,
+            "label": run(*MOTAMOT, "label", "--model", out, stdin=b"Not bad\n").cpu_seconds,
+        }
+
+
+def train(bench: Bench) -> dict:
+    """CPU seconds, once, in a process that has trained before and so has loaded all it needs."""
     corpus = read_corpus([bench.data / "en-tweets/train.jsonl"])
     words = defaultdict(list)
     for text, name in zip(corpus.texts, corpus.labels, strict=True):
         words[name] += text.split()
-
-    def cost(posts: int, length: int) -> float:
-        streams = {name: cycle(each) for name, each in words.items()}
-        rows = [
-            {"text": " ".join(islice(streams[name], length)), "label": name}
-            for name in corpus.labels[:posts]
-        ]
-        with tempfile.TemporaryDirectory() as folder:
-            path, out = Path(folder, "posts.json"), Path(folder, "bundle")
-            path.write_bytes(msgspec.json.encode(rows))
-            return run(*MOTAMOT, "train", path, "--out", out, "--epochs", 2).cpu_seconds
-
-    return {
-        "base": cost(_TRAIN_POSTS, _TRAIN_WORDS),
-        "posts": cost(10 * _TRAIN_POSTS, _TRAIN_WORDS),
-        "length": cost(_TRAIN_POSTS, 10 * _TRAIN_WORDS),
+    streams = {name: cycle(each) for name, each in words.items()}
+    sizes = {
+        "warm-up": (300, _TRAIN_WORDS),
+        "base": (_TRAIN_POSTS, _TRAIN_WORDS),
+        "posts": (10 * _TRAIN_POSTS, _TRAIN_WORDS),
+        "length": (_TRAIN_POSTS, 10 * _TRAIN_WORDS),
     }
+    with TemporaryDirectory() as folder:
+        for case, (posts, length) in sizes.items():
+            rows = [
+                {"text": " ".join(islice(streams[name], length)), "label": name}
+                for name in corpus.labels[:posts]
+            ]
+            Path(folder, f"{case}.json").write_bytes(msgspec.json.encode(rows))
+        jobs = {case: ([f"{folder}/{case}.json"], 1) for case in sizes}
+        costs = _in_process(jobs, "train", Path(folder, "bundle"))
+    return {case: microseconds / 1e6 for case, microseconds in costs.items()}

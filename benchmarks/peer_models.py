@@ -1,4 +1,4 @@
-"""Trains the peers' models, once, on posts that the bundled model learns from too."""
+"""Trains the peers' fastText, once, on the labelled posts that the bundled models learn from."""
 
 import random
 from collections.abc import Sequence
@@ -6,55 +6,61 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers.records import prepared
-from motamot.files.corpus import read_corpus
+from motamot.atomic import replacing
+
+Pairs = list[tuple[str, str]]
 
 # Chosen on the dev sets: these were both more accurate and faster than wider or longer ones.
 _FASTTEXT = {"dim": 16, "minCount": 2, "thread": 1, "verbose": 0}
-_KINDS = {
+KINDS = {
     "subwords": {"minn": 3, "maxn": 5, "bucket": 200_000, "epoch": 3, "lr": 0.3},
     "words": {"epoch": 5, "lr": 0.05},
 }
-# The in-domain Bengali counts three times, and so do the scarce English negatives.
-_FILES = (
-    *["bn-posts/train"] * 3,
-    "bn-extra/comments",
-    "bn-extra/cricket-restaurant",
-    "bn-latin/train",
-)
+# With all the labelled posts, fewer epochs did better on the dev sets.
+_WITH_ALL = {"subwords": {"epoch": 2}, "words": {"epoch": 2, "lr": 0.1}}
+_RATED_WEIGHT = 3
+_BY_STARS = {1: "negative", 2: "negative", 3: "neutral", 4: "positive", 5: "positive"}
 
 
-def train_fasttext(kind: str, texts: Sequence[str], labels: Sequence[str], folder: Path) -> Any:
+def train_fasttext(
+    kind: str, texts: Sequence[str], labels: Sequence[str], folder: Path, **settings: object
+) -> Any:
     import fasttext
 
     lines = folder / "fasttext.txt"
     pairs = zip(texts, labels, strict=True)
     lines.write_text("".join(f"__label__{b} {prepared(a)}\n" for a, b in pairs), "utf-8")
-    return fasttext.train_supervised(str(lines), **_FASTTEXT, **_KINDS[kind])
+    return fasttext.train_supervised(str(lines), **_FASTTEXT | KINDS[kind] | settings)
+
+
+def _labelled(data: Path) -> tuple[Pairs, Pairs]:
+    """The model-labelled posts, and the rest, which people labelled."""
+    from motamot_training.bundled import corpora
+    from motamot_training.bundled.soft_targets import LABELLED_BY_PEOPLE
+    from motamot_training.data.examples import label_of
+
+    folder = corpora.Corpora(data)
+    written = *corpora.core_written(), *corpora.more_written(), *corpora.written_words()
+    examples = *written, *folder.rated("train"), *folder.further_rated()
+    rated = {example.text: example.label for example in examples if example.label}
+    by_people = {
+        row["text"]: row.get("label") or _BY_STARS.get(row.get("stars"))
+        for name in LABELLED_BY_PEOPLE
+        for row in folder.rows(name)
+    }
+    for example in folder.labelled("en-extra/valence", 0):
+        by_people.setdefault(example.text, label_of(round(example.rating)))
+    rest = [(text, label) for text, label in by_people.items() if label and text not in rated]
+    return list(rated.items()), rest
 
 
 def fasttext_model(kind: str, data: Path, folder: Path) -> Path:
     path = folder / f"fasttext-{kind}.bin"
     if not path.exists():
-        partial = path.with_suffix(".partial")
-        train_fasttext(kind, *zip(*_examples(data), strict=True), folder).save_model(str(partial))
-        partial.replace(path)
+        rated, by_people = _labelled(data)
+        pairs = by_people + rated * _RATED_WEIGHT
+        random.Random(0).shuffle(pairs)
+        model = train_fasttext(kind, *zip(*pairs, strict=True), folder, **_WITH_ALL[kind])
+        with replacing(path) as new:
+            model.save_model(str(new))
     return path
-
-
-def paper_models(data: Path, folder: Path) -> Path:
-    path = folder / "papers.pickle"
-    if not path.exists():
-        from benchmarks.peers.paper_models import PaperModels
-
-        PaperModels.fit(*map(list, zip(*_examples(data), strict=True))).save(path)
-    return path
-
-
-def _examples(data: Path) -> list[tuple[str, str]]:
-    bengali = read_corpus([data / f"{name}.jsonl" for name in _FILES])
-    english = read_corpus([data / "en-tweets/train.jsonl"])
-    pairs = list(zip(english.texts, english.labels, strict=True))
-    pairs += [pair for pair in pairs if pair[1] == "negative"] * 2
-    pairs += zip(bengali.texts, bengali.labels, strict=True)
-    random.Random(0).shuffle(pairs)
-    return [(prepared(text), label) for text, label in pairs]

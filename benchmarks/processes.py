@@ -17,6 +17,8 @@ CORES = sorted(os.sched_getaffinity(0))
 _ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("MOTAMOT_")},
     "OMP_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "MOTAMOT_NO_CACHE": "1",
 }
 
 
@@ -26,16 +28,14 @@ def leave_the_last_core_free() -> None:
 
 
 class Process:
-    def __init__(
-        self, command: Sequence[object], core: int = CORES[-1], stdin: bytes = b""
-    ) -> None:
+    def __init__(self, command: Sequence[object], stdin: bytes = b"") -> None:
         self._command = list(map(str, command))
         self._output, self._errors, given = (tempfile.TemporaryFile() for _ in range(3))  # noqa: SIM115
         with given:
             given.write(stdin)
             given.seek(0)
             self._process = subprocess.Popen(
-                ["taskset", "-c", str(core), *self._command],
+                ["taskset", "-c", str(CORES[-1]), *self._command],
                 stdin=given,
                 stdout=self._output,
                 stderr=self._errors,
@@ -86,15 +86,12 @@ class Process:
 
 class Finished(NamedTuple):
     cpu_seconds: float
-    seconds: float
     output: bytes
 
 
 def run(*command: object, stdin: bytes = b"") -> Finished:
-    start = time.perf_counter()
     process = Process(command, stdin=stdin)
     try:
-        cpu_seconds, output = process.wait()
-        return Finished(cpu_seconds, time.perf_counter() - start, output)
+        return Finished(*process.wait())
     finally:
         process.close()

@@ -4,72 +4,72 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
+
+from benchmarks.workloads import SUBJECTS, UNSEEN
 
 Row = Sequence[str]
 
 NAMES = {
-    "motamot librdkafka": "Motamot, librdkafka",
-    "motamot librdkafka exactly-once": "Motamot, librdkafka, exactly once",
-    "quix subwords": "Quix Streams + fastText with subwords",
-    "quix words": "Quix Streams + word-only fastText",
-    "loop subwords": "confluent-kafka loop + fastText with subwords",
-    "loop words": "confluent-kafka loop + word-only fastText",
-    "copy librdkafka": "confluent-kafka loop that only copies",
-    "motamot kafka-python": "Motamot, kafka-python",
-    "motamot kafka-python exactly-once": "Motamot, kafka-python, exactly once",
-    "copy kafka-python": "kafka-python loop that only copies",
-    "papers": "kafka-python + torch CNN + scikit-learn SVM, a post at a time",
+    "default": "Motamot",
+    "subwords": "confluent-kafka loop + fastText with subwords",
+    "words": "confluent-kafka loop + word-only fastText",
+    "quix": "Quix Streams + fastText with subwords",
+    "copy": "confluent-kafka loop that only copies",
+    "kafka-python": "Motamot, `--client kafka-python`",
+    "kafka-python copy": "kafka-python loop that only copies",
+    "accurate": "Motamot, `--model accurate`",
+    "base": "confluent-kafka loop + XLM-RoBERTa-base",
+    "large": "confluent-kafka loop + XLM-RoBERTa-large",
 }
-WORKLOADS = {
+_MODELS = {
+    "default": "Motamot",
+    "accurate": NAMES["accurate"],
+    "subwords": "fastText with subwords",
+    "words": "word-only fastText",
+    "checkout": "Motamot 0.1.0",
+}
+_WORKLOADS = {
     "bn-small": "Bengali",
     "en-small": "English",
-    "bn-unseen": "Bengali, unseen",
-    "en-unseen": "English, unseen",
     "bn-full": "Bengali, full payload",
     "en-full": "English, full payload",
 }
-# Each is a contender, its peer, and how many times the peer's rate it should reach, if any.
-TARGETS = (
-    ("motamot librdkafka", "quix subwords", 3),
-    ("motamot kafka-python", "quix subwords", None),
-    ("motamot librdkafka", "loop subwords", 2),
-    ("motamot librdkafka", "quix words", 1),
-    ("motamot librdkafka", "loop words", 1),
-    ("motamot kafka-python", "copy kafka-python", 0.75),
-    ("motamot kafka-python", "papers", 20),
-    ("motamot librdkafka exactly-once", "motamot librdkafka", 0.85),
-    ("motamot kafka-python exactly-once", "motamot kafka-python", 0.85),
-)
-# The share of its measured rate that a replica is sized for, so that it can catch up.
+_CALLS = {"one": "one post", "ten": "ten posts", "bn": "2,000, Bengali", "en": "2,000, English"}
+_FEATURES = {
+    "plain": "none",
+    "equal-batches": "`--delivery exactly-once --batch-size 4000`",
+    "exactly-once": "`--delivery exactly-once`, in its own batches of 16,000",
+    "topics": "three input topics",
+    "route": "`--route TOPIC:label=negative`",
+    "keep": "`--keep text`",
+    "subjects": f"`--subjects`, with {SUBJECTS:,} of them",
+    "avro-in": "Avro input",
+    "avro-out": "`--output-format avro`",
+    "full": "none, on full payloads",
+    "full-keep": "`--keep text,user.screen_name`, on full payloads",
+}
+# The share of its measured rate that a core is sized for, so that it can catch up.
 _HEADROOM = 0.5
 
 
-def middle(passes: list[dict], key: str = "microseconds") -> float:
-    return median(each[key] for each in passes)
-
-
 def tables(measured: dict) -> dict[str, str]:
-    """By name, those that the measured parts allow."""
-    heads = list(WORKLOADS.values())
-    runs = measured.get("throughput")
-    rows = {
-        "ratios": (["This", "beside", "target", *heads], _ratios(measured)),
-        "costs": (
-            ["CPU µs a post (posts a second)", *heads, "Bengali accuracy", "English macro-recall"],
-            _costs(measured),
-        ),
-        "others": (["What", "target", "measured"], _others(measured)),
-        "stages": (["µs a post", *heads], _stages(measured)),
-        "sizing": (
-            ["Posts a second", "records", "client", "replicas", "partitions", "basis"],
-            _sizing(runs) if runs else (),
-        ),
+    """By name, those that the measured parts allow. Each table's first row is its head."""
+    makers = {
+        "throughput": _throughput,
+        "accurate": _accurate,
+        "accuracy": _accuracy,
+        "classify": _classify,
+        "features": _features,
+        "files": _files,
     }
-    found = {name: (head, list(body)) for name, (head, body) in rows.items()}
-    return {name: _markdown(head, body) for name, (head, body) in found.items() if body}
+    rows = {name: make(measured[name]) for name, make in makers.items() if name in measured}
+    if {"throughput", "accurate"} <= measured.keys():
+        rows["sizing"] = _sizing(measured)
+    rows["others"] = _others(measured)
+    return {name: _markdown(*each) for name, each in rows.items()}
 
 
 def fill(page: Path, by_name: dict[str, str]) -> None:
@@ -80,167 +80,117 @@ def fill(page: Path, by_name: dict[str, str]) -> None:
     page.write_text(text, "utf-8")
 
 
-def _markdown(head: Row, body: Iterable[Row]) -> str:
+def rate(measured: dict, contender: str, kind: str = "small") -> float:
+    """Posts in a second of CPU time, half of them Bengali and half English."""
+    if run := measured["accurate"].get(contender):
+        return 1e6 / fmean(run[kind])
+    run = measured["throughput"][contender]
+    return 1e6 / fmean(median(run[f"{language}-{kind}"]) for language in UNSEEN)
+
+
+def rounded(number: float) -> str:
+    """To two significant figures."""
+    return f"{float(f'{number:.2g}'):,.10g}"
+
+
+def _markdown(head: Row, *body: Row) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
 
 
-def _judged(figure: str, met: bool) -> str:
-    return figure if met else f"**{figure} (missed)**"
+def _costs(run: dict, ours: dict, keys: Iterable[str]) -> list[str]:
+    """Each with how many times Motamot's it is."""
+    pairs = [(median(run[key]), median(ours[key])) for key in keys]
+    return [f"{a:.1f}" + (f" ({a / b:.2f}x)" if run is not ours else "") for a, b in pairs]
 
 
-def _times(ratio: float, target: float) -> str:
-    return f"{ratio:.0%}" if target < 1 else f"{ratio:.{1 if ratio >= 10 else 2}f}x"
+def _throughput(runs: dict) -> Iterator[Row]:
+    yield ["CPU µs a post", *_WORKLOADS.values(), "peak MB"]
+    for name, run in runs.items():
+        yield [NAMES[name], *_costs(run, runs["default"], _WORKLOADS), f"{run['megabytes']:.0f}"]
 
 
-def _ratio_row(names: Row, ours: dict, theirs: dict, target: float | None) -> Row:
-    ratios = [middle(theirs[w]) / middle(ours[w]) if w in ours else None for w in WORKLOADS]
-    if target is None:
-        return [*names, "none", *(f"{ratio:.2f}x" for ratio in ratios)]
-    cells = [_judged(_times(r, target), r >= target) if r else "" for r in ratios]
-    return [*names, f"{target:.0%}" if target < 1 else f"{target}x", *cells]
+def _accurate(runs: dict) -> Iterator[Row]:
+    yield ["", "CPU ms a post", "times Motamot's", "peak MB"]
+    for name, run in runs.items():
+        cost, ours = fmean(run["small"]), fmean(runs["accurate"]["small"])
+        times = "" if name == "accurate" else f"{cost / ours:.1f}x"
+        yield [NAMES[name], f"{cost / 1000:.1f}", times, f"{run['megabytes']:,.0f}"]
 
 
-def _ratios(measured: dict) -> Iterator[Row]:
-    runs = measured.get("throughput", {})
-    for ours, theirs, target in TARGETS if runs else ():
-        yield _ratio_row([NAMES[ours], NAMES[theirs]], runs[ours], runs[theirs], target)
-    if calls := measured.get("classify"):
-        names = ["`Classifier.classify`", "fastText with subwords"]
-        yield _ratio_row(names, calls["motamot"], calls["subwords"], 2)
+def _accuracy(runs: dict) -> Iterator[Row]:
+    yield ["accuracy (macro-recall)", "Bengali YouTube comments", "English tweets to airlines"]
+    for name in filter(runs.__contains__, _MODELS):
+        scores = runs[name].values()
+        yield [_MODELS[name], *(f"{s['accuracy']:.3f} ({s['macro_recall']:.3f})" for s in scores)]
 
 
-def _costs(measured: dict) -> Iterator[Row]:
-    runs = measured.get("throughput", {})
-    for contender, name in NAMES.items() if runs else ():
-        run = runs[contender]
-        cells = [
-            f"{middle(run[w]):,.1f} ({_rounded(middle(run[w], 'posts_a_second'))})"
-            for w in WORKLOADS
-        ]
-        scores = ["", ""]
-        if bengali := run.get("bn-unseen-accuracy"):
-            scores = [
-                f"{bengali['accuracy']:.3f}",
-                f"{run['en-unseen-accuracy']['macro_recall']:.3f}",
-            ]
-        yield [name, *cells, *scores]
-    calls = {
-        "motamot": "`Classifier.classify` alone",
-        "subwords": "fastText with subwords alone",
-        "words": "word-only fastText alone",
-    }
-    for key, run in measured.get("classify", {}).items():
-        costs = [middle(run[w]) if w in run else None for w in WORKLOADS]
-        yield [calls[key], *(f"{c:.1f} ({_rounded(1e6 / c)})" if c else "" for c in costs), "", ""]
+def _classify(runs: dict) -> Iterator[Row]:
+    yield ["CPU µs a post, in calls of", *_CALLS.values()]
+    for name, run in runs.items():
+        yield [_MODELS[name], *_costs(run, runs["default"], _CALLS)]
 
 
-def _rounded(rate: float) -> str:
-    return f"{float(f'{rate:.2g}'):,.0f}"
+def _features(runs: dict) -> Iterator[Row]:
+    yield ["option", "CPU µs a post", "share of the rate without it"]
+    for name, words in _FEATURES.items():
+        plain, cost = "full" if name.startswith("full") else "plain", median(runs[name])
+        yield [words, f"{cost:.1f}", "" if name == plain else f"{median(runs[plain]) / cost:.0%}"]
 
 
-def _p99(tally: dict[str, int]) -> float:
-    delays = np.repeat(list(map(int, tally)), list(tally.values()))
-    return float(np.percentile(delays, 99, method="inverted_cdf"))
+def _files(runs: dict) -> Iterator[Row]:
+    few, many = next(iter(runs.values()))
+    yield ["CPU seconds", f"{int(few):,} rows", f"{int(many):,} rows", "µs for each further row"]
+    for name, run in runs.items():
+        less, more = median(run[few]), median(run[many])
+        each = (more - less) / (int(many) - int(few)) * 1e6
+        yield [name, f"{less:.2f}", f"{more:.2f}", f"{each:.0f}"]
+
+
+def _sizing(measured: dict) -> Iterator[Row]:
+    loads = 10, 100, 1_000, 100_000, 1_000_000
+    yield ["cores for this many posts a second", *(f"{load:,}" for load in loads)]
+    for words, *case in (
+        ("`default`, small records", "default"),
+        ("`default`, full payloads", "default", "full"),
+        ("`accurate`", "accurate"),
+    ):
+        cores = [math.ceil(load / (rate(measured, *case) * _HEADROOM)) for load in loads]
+        yield [words, *(str(each) if each < 1_000 else "" for each in cores)]
 
 
 def _others(measured: dict) -> Iterator[Row]:
-    for name, by_rate in measured.get("latency", {}).items():
-        program, client = name.split()
-        for rate in by_rate if program == "motamot" else ():
-            ours, copy = _p99(by_rate[rate]), _p99(measured["latency"][f"copy {client}"][rate])
-            yield [
-                f"p99 latency at {int(rate):,} posts a second, {client}",
-                "within 1.5x or 5 ms of the copying loop",
-                _judged(f"{ours:.0f} ms beside {copy:.0f} ms", ours <= max(1.5 * copy, copy + 5)),
-            ]
-    if pair := measured.get("two-workers"):
-        one, two = middle(pair["1"]), middle(pair["2"])
-        figure = _judged(f"{two:.1f} µs beside {one:.1f} µs", two <= 1.1 * one)
-        yield ["CPU a post with two workers", "within 10% of one", figure]
-    if runs := measured.get("label"):
-        for kind, name in {"jsonl": "JSON Lines", "csv": "CSV", "parquet": "Parquet"}.items():
-            cost = middle(runs[kind])
-            share = middle(runs["classify"]) / cost
-            figure = _judged(f"{share:.0%}; {_rounded(1e6 / cost)} rows a second", share >= 0.6)
-            yield [
-                f"`label` on {runs['rows']:,} rows of {name}",
-                "60% of `classify`'s rate",
-                figure,
-            ]
+    yield ["what", "measured"]
     if runs := measured.get("start-up"):
         bare = median(runs["import"])
         for key, name in {"help": "`--help`", "label": "`label` on one post"}.items():
             seconds = median(runs[key])
-            figure = _judged(f"{seconds / bare:.1f}x; {seconds:.2f} s", seconds <= 3 * bare)
-            yield [name, "3x `import onnxruntime`", figure]
-    for client, share in measured.get("idle", {}).items():
-        yield [
-            f"Idle worker, {client}",
-            "under 1% of a core",
-            _judged(f"{share:.2%}", share < 0.01),
-        ]
-    yield from _memory(measured)
-    yield from _growth(measured)
-
-
-def _memory(measured: dict) -> Iterator[Row]:
-    for name, run in measured.get("throughput", {}).items():
-        if name in ("motamot librdkafka", "motamot kafka-python"):
-            peak = max(run["peak_megabytes"])
-            what = f"Peak memory on a backlog of full payloads, {name.split()[1]}"
-            yield [what, "under 300 MB", _judged(f"{peak:.0f} MB", peak < 300)]
-    for client, run in measured.get("slow-output", {}).items():
+            yield [name, f"{seconds:.2f} s, or {seconds / bare:.1f} times `import onnxruntime`"]
+    if run := measured.get("download"):
+        yield ["`label --model accurate` on one post", f"{run['label']:.1f} s"]
+        yield ["`download accurate`, with the weights already fetched", f"{run['build']:.0f} s"]
+    if run := measured.get("soak"):
+        yield ["An idle worker", f"{run['idle']:.1%} of a core"]
+        fifth = len(run["megabytes"]) // 5
+        early, late = median(run["megabytes"][:fifth]), median(run["megabytes"][-fifth:])
+        what = f"Memory across {run['posts']:,} posts, each with a new word"
+        yield [what, f"{early:.0f} MB in the first fifth, and {late:.0f} MB in the last"]
+    if run := measured.get("slow-output"):
         what = f"Peak memory with a slow output and {run['waiting_megabytes']:.0f} MB waiting"
-        peak = run["peak_megabytes"]
-        yield [f"{what}, {client}", "under 300 MB", _judged(f"{peak:.0f} MB", peak < 300)]
-    if soak := measured.get("soak"):
-        fifth = max(1, len(soak["megabytes"]) // 5)
-        early, late = median(soak["megabytes"][:fifth]), median(soak["megabytes"][-fifth:])
-        peak = soak["peak_megabytes"]
-        figure = f"{early:.0f} MB in the first fifth, {late:.0f} in the last, {peak:.0f} at most"
-        yield [
-            f"Memory across {soak['posts']:,} posts with new words, librdkafka",
-            "under 300 MB, and flat to 10%",
-            _judged(figure, peak < 300 and late <= 1.1 * early),
-        ]
+        yield [what, f"{run['megabytes']:.0f} MB"]
+    if runs := measured.get("classify"):
+        growth = median(runs["default"]["30000"]) / median(runs["default"]["3000"])
+        yield ["`classify` on posts of 30,000 characters", f"{growth:.1f} times those of 3,000"]
+    if run := measured.get("train"):
+        yield ["`train --epochs 2` on 2,000 posts of 15 words", f"{run['base']:.1f} s"]
+        for more in ("posts", "length"):
+            yield [f"The same on ten times the {more}", f"{run[more] / run['base']:.1f} times that"]
+    if runs := measured.get("latency"):
+        for load in runs["default"]:
+            ours, copy = _p99(runs["default"][load]), _p99(runs["copy"][load])
+            what = f"p99 latency at {int(load):,} posts a second"
+            yield [what, f"{ours} ms by the clock, and {copy} ms for the loop that only copies"]
 
 
-def _growth(measured: dict) -> Iterator[Row]:
-    growth = {("classify", k): median(v) for k, v in measured.get("scaling", {}).items()}
-    if runs := measured.get("train-scaling"):
-        growth |= {("train", key): runs[key] / runs["base"] for key in ("posts", "length")}
-    for (what, more), ratio in growth.items():
-        figure = _judged(f"{ratio:.1f}x", ratio <= 12)
-        yield [f"`{what}` on ten times the {more}", "about 10x; 12x at most", figure]
-
-
-def _stages(measured: dict) -> Iterator[Row]:
-    if not (runs := measured.get("stages")):
-        return
-    names = {"decode": "Decode", "classify": "Tokenise, tag and run the graph", "encode": "Encode"}
-    for stage, name in names.items():
-        yield [name, *(f"{middle(runs[w], stage):.1f}" for w in WORKLOADS)]
-    ours = {w: sum(middle(runs[w], stage) for stage in names) for w in WORKLOADS}
-    for client in ("librdkafka", "kafka-python") if "throughput" in measured else ():
-        whole = measured["throughput"][f"motamot {client}"]
-        rest = (f"{middle(whole[w]) - ours[w]:.1f}" for w in WORKLOADS)
-        yield [f"The rest on {client}: client, loop and metrics", *rest]
-    words = [(middle(runs[w], "words"), middle(runs[w], "unknown_words")) for w in WORKLOADS]
-    yield ["(Words a post)", *(f"{every:.0f}" for every, _ in words)]
-    yield ["(Unknown words)", *(f"{unknown / every:.1%}" for every, unknown in words)]
-
-
-def _sizing(runs: dict) -> Iterator[Row]:
-    for rate in (1_000, 100_000, 1_000_000):
-        for kind, records in {"small": "small", "full": "full payloads"}.items():
-            replicas = {}
-            for client in ("kafka-python", "librdkafka"):
-                run = runs[f"motamot {client}"]
-                slower = min(
-                    middle(run[f"{each}-{kind}"], "posts_a_second") for each in ("bn", "en")
-                )
-                replicas[client] = math.ceil(rate / (slower * _HEADROOM))
-            client = min(replicas, key=replicas.__getitem__)
-            needed = replicas[client]
-            basis = "measured" if needed == 1 else "projected"
-            yield [f"{rate:,}", records, client, str(needed), str(max(6, 2 * needed)), basis]
+def _p99(tally: dict[str, int]) -> int:
+    delays = np.repeat(list(map(int, tally)), list(tally.values()))
+    return int(np.percentile(delays, 99, method="inverted_cdf"))

@@ -1,157 +1,191 @@
-"""The parts that need Kafka. Each returns its raw measurements, a list with one for each pass."""
+"""The parts that need Kafka. Costs are CPU microseconds a post, in a list by pass."""
 
-import json
-import random
 import time
-from collections import defaultdict
-from contextlib import ExitStack
-from itertools import cycle, islice
-from statistics import fmean
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import count, islice
 
-import msgspec
-from sklearn.metrics import accuracy_score, recall_score
+from benchmarks.bench import Bench
+from benchmarks.contender import PARTITIONS, Command, Contender, peer, worker
+from benchmarks.workloads import UNSEEN, Records, made_up_word, small, with_mentions, write_subjects
+from motamot.records.encoders import AvroPostEncoder
+from motamot.records.registry import Registry
+from motamot.records.settings import RegistrySettings
+from motamot.service.settings import BATCH_SIZES
+from tests.records.registry import _fetched, _running
 
-from benchmarks.bench import Bench, Line
-from benchmarks.workloads import LANGUAGES
-
-CLIENTS = ("librdkafka", "kafka-python")
-CONTENDERS = (
-    *("motamot librdkafka", "quix subwords", "loop subwords", "quix words", "loop words"),
-    *("motamot librdkafka exactly-once", "copy librdkafka"),
-    *("motamot kafka-python", "copy kafka-python", "motamot kafka-python exactly-once", "papers"),
-)
+_SMALL, _FULL, _SLOW = 100_000, 10_000, 160
 # Posts a second, and for how many seconds in each pass.
-RATES = {5_000: 1.5, 10: 3}
-_PAPERS_POSTS = 300
+_RATES = {5_000: 1.5, 10: 3}
 _IDLE_SECONDS = 10
-_WAVE = 100_000
+_WAVES = 20
 _SLOW_BYTES_A_SECOND, _SLOW_SECONDS = 100_000, 10
 
 
-def throughput(bench: Bench, contenders: tuple[str, ...] = CONTENDERS) -> dict:
-    results: dict = {contender: defaultdict(list) for contender in contenders}
-    order = [f"{language}-{kind}" for kind in ("unseen", "small", "full") for language in LANGUAGES]
-    for number in range(bench.passes):
-        for contender, result in results.items():
-            with bench.running(contender) as line:
-                for name in order:
-                    workload = bench.workloads[name]
-                    scored = number == 0 and workload.labels and not contender.startswith("copy")
-                    limit = _PAPERS_POSTS if contender == "papers" and not scored else None
-                    result[name].append(line.work_off(workload.records[:limit]))
-                    if scored:
-                        result[f"{name}-accuracy"] = _accuracy(line, workload.labels)
-                result["peak_megabytes"].append(line.processes[0].megabytes("VmHWM"))
-    return results
+@contextmanager
+def _started(
+    bench: Bench, command: Command, warm_up: Records, inputs: int = 1
+) -> Iterator[Contender]:
+    with closing(Contender(bench.topics, command, inputs)) as contender:
+        contender.work_off(warm_up)
+        yield contender
 
 
-def _accuracy(line: Line, truth: dict[str, str]) -> dict[str, float]:
-    """Of the results on the output topic. A declined post counts as wrong."""
-    results = (json.loads(record.value) for record in line.topics.scan(line.target))
-    given = {result["id"]: result["label"] or "declined" for result in results}
-    expected, labels = list(truth.values()), [given[id_] for id_ in truth]
-    classes = sorted(set(expected))
-    return {
-        "accuracy": accuracy_score(expected, labels),
-        "macro_recall": recall_score(expected, labels, labels=classes, average="macro"),
-    }
-
-
-def latency(bench: Bench) -> dict:
-    """Milliseconds from the broker storing a post to its storing the result, as a tally."""
-    contenders = [f"{program} {client}" for client in CLIENTS for program in ("motamot", "copy")]
-    results: dict = {contender: defaultdict(lambda: defaultdict(int)) for contender in contenders}
-    records = _both_languages(bench)
-    # Until Java has compiled the broker's path for small requests, it slows whoever goes first.
-    with bench.running("copy librdkafka") as line:
-        _send_at(line, 3_000, records)
-    for _ in range(bench.passes):
-        for contender, result in results.items():
-            with bench.running(contender) as line:
-                remaining = iter(records)
-                sent = {r: list(islice(remaining, int(r * length))) for r, length in RATES.items()}
-                for rate, paced in sent.items():
-                    _send_at(line, rate, paced)
-                    line.wait_until_committed()
-                stored, answered = (
-                    {record.key: record.timestamp for record in line.topics.scan(topic)}
-                    for topic in (line.source, line.target)
-                )
-                for rate, paced in sent.items():
-                    for key, _ in paced:
-                        result[str(rate)][str(answered[key] - stored[key])] += 1
-    return results
-
-
-def _send_at(line: Line, rate: int, records: list[tuple[bytes, bytes]]) -> None:
-    start = time.monotonic()
-    for number, (key, value) in enumerate(records):
-        if (early := start + number / rate - time.monotonic()) > 0:
-            time.sleep(max(early, 0.002))
-        line.producer.produce(line.source, value, key)
-    line.producer.flush()
-    line.sent += len(records)
-
-
-def two_workers(bench: Bench) -> dict:
-    results = defaultdict(list)
-    records = _both_languages(bench)
-    for _ in range(bench.passes):
-        for workers in (1, 2):
-            with bench.running("motamot librdkafka", workers) as line:
-                results[str(workers)].append(line.work_off(records))
-    return results
-
-
-def idle(bench: Bench) -> dict:
-    """The share of a core."""
+def _in_turns(
+    bench: Bench,
+    commands: dict[str, Command],
+    warm_up: Records,
+    backlogs: list[tuple[str, Records]],
+) -> dict:
+    """All work off one backlog before any gets the next, so that a slow minute slows them all."""
+    results: dict = {name: defaultdict(list) for name in commands}
     with ExitStack() as stack:
-        lines = {c: stack.enter_context(bench.running(f"motamot {c}")) for c in CLIENTS}
-        before = {client: line.cpu_seconds() for client, line in lines.items()}
-        time.sleep(_IDLE_SECONDS)
-        return {c: (line.cpu_seconds() - before[c]) / _IDLE_SECONDS for c, line in lines.items()}
+        contenders = {
+            name: stack.enter_context(_started(bench, command, warm_up))
+            for name, command in commands.items()
+        }
+        for workload, records in backlogs:
+            for name, contender in contenders.items():
+                results[name][workload].append(contender.work_off(records))
+                results[name]["megabytes"] = contender.process.megabytes("VmHWM")
+    return results
+
+
+def _warm_up(bench: Bench) -> Records:
+    return small(bench.posts.unseen(bench.scaled(10_000)))
+
+
+def throughput(bench: Bench) -> dict:
+    commands = {
+        "default": worker(),
+        "subwords": peer("librdkafka_loop", bench.fasttext("subwords")),
+        "quix": peer("quix", bench.fasttext("subwords"), python=bench.quix_python),
+        "words": peer("librdkafka_loop", bench.fasttext("words")),
+        "copy": peer("librdkafka_loop"),
+        "kafka-python": worker("--client", "kafka-python"),
+        "kafka-python copy": peer("kafka_python_loop"),
+    }
+    backlogs = [
+        (f"{language}-{kind}", make(bench.posts.unseen(bench.scaled(posts), [language])))
+        for kind, make, posts in (("small", small, _SMALL), ("full", bench.posts.payloads, _FULL))
+        for language in UNSEEN
+    ]
+    return _in_turns(bench, commands, _warm_up(bench), backlogs * bench.passes)
+
+
+def accurate(bench: Bench) -> dict:
+    """Each pass has other posts, since the cost depends on how many the CNN is unsure of."""
+    commands = {
+        "accurate": worker("--model", bench.accurate),
+        "base": peer("librdkafka_loop", "FacebookAI/xlm-roberta-base"),
+        "large": peer("librdkafka_loop", "FacebookAI/xlm-roberta-large"),
+    }
+    posts = bench.scaled(_SLOW)
+    records = iter(small(bench.posts.unseen(bench.passes * posts + 8)))
+    backlogs = [("small", list(islice(records, posts))) for _ in range(bench.passes)]
+    return _in_turns(bench, commands, list(records), backlogs)
+
+
+def features(bench: Bench) -> dict:
+    texts = with_mentions(bench.posts.unseen(bench.scaled(_SMALL)))
+    plain, full = small(texts), bench.posts.payloads(texts[: bench.scaled(2 * _FULL)])
+    results = defaultdict(list)
+    with ExitStack() as stack:
+        url = stack.enter_context(_running(_fetched()))
+        encoder = AvroPostEncoder(Registry(RegistrySettings(schema_registry=url)), "posts")
+        avro = small(texts, lambda id_, text: encoder.encode(id_, text, None))
+        once = "--delivery", "exactly-once"
+        cases = {
+            "plain": (worker(), plain),
+            "equal-batches": (worker(*once, "--batch-size", BATCH_SIZES["at-least-once"]), plain),
+            "exactly-once": (worker(*once), plain),
+            "topics": (worker(), plain),
+            "route": (
+                worker("--route", f"{bench.topics.create(PARTITIONS)}:label=negative"),
+                plain,
+            ),
+            "keep": (worker("--keep", "text"), plain),
+            "subjects": (worker("--subjects", write_subjects(bench.folder)), plain),
+            "avro-in": (worker("--schema-registry", url), avro),
+            "avro-out": (worker("--schema-registry", url, "--output-format", "avro"), plain),
+            "full": (worker(), full),
+            "full-keep": (worker("--keep", "text,user.screen_name"), full),
+        }
+        contenders = {
+            name: stack.enter_context(
+                _started(bench, command, records[::10], inputs=3 if name == "topics" else 1)
+            )
+            for name, (command, records) in cases.items()
+        }
+        for _ in range(bench.passes):
+            for name, (_, records) in cases.items():
+                results[name].append(contenders[name].work_off(records))
+    return results
 
 
 def soak(bench: Bench) -> dict:
-    """Resident megabytes along the way, with two words in each post that never came before."""
-    texts = [text for language in LANGUAGES for text in bench.workloads[f"{language}-small"].texts]
-    random.Random(0).shuffle(texts)
-    openings = cycle([msgspec.json.encode({"text": text})[:-2] for text in texts])
-    letters = bytes.maketrans(b"0123456789", b"bcdfgaeiou")
+    """The idle share of a core, and then resident megabytes while each post brings a new word."""
+    texts, words = bench.posts.unseen(bench.scaled(_SMALL)), map(made_up_word, count())
     megabytes = []
-    with bench.running("motamot librdkafka") as line:
-        for start in range(0, bench.soak_posts, _WAVE):
-            words = ((b"%d" % number).translate(letters) for number in range(start, start + _WAVE))
-            pairs = zip(words, openings, strict=False)
-            line.send([(word, b'%b z%b %bq"}' % (opening, word, word)) for word, opening in pairs])
-            line.wait_until_committed(all_but=2 * _WAVE)
-            megabytes.append(round(line.processes[0].megabytes(), 1))
-        line.wait_until_committed()
-        peak = line.processes[0].megabytes("VmHWM")
-    return {"posts": len(megabytes) * _WAVE, "megabytes": megabytes, "peak_megabytes": peak}
+    with _started(bench, worker(), _warm_up(bench)) as contender:
+        before = contender.process.cpu_seconds()
+        time.sleep(_IDLE_SECONDS)
+        idle = (contender.process.cpu_seconds() - before) / _IDLE_SECONDS
+        for _ in range(_WAVES):
+            contender.send(small([f"{text} {next(words)}" for text in texts]))
+            contender.wait_until_committed(all_but=len(texts) // 2)
+            megabytes.append(round(contender.process.megabytes()))
+    return {"idle": idle, "posts": _WAVES * len(texts), "megabytes": megabytes}
 
 
 def slow_output(bench: Bench) -> dict:
     """Peak megabytes while a quota on its writes holds a worker far behind a large backlog."""
-    records = bench.workloads["en-full"].records * 20
-    results = {}
-    for client, setting in zip(CLIENTS, ("client.id", "client_id"), strict=True):
-        bench.cluster.throttle(f"slow-{client}", _SLOW_BYTES_A_SECOND)
-        options = "--producer-config", f"{setting}=slow-{client}"
-        with bench.running(f"motamot {client}", options=options) as line:
-            line.send(records)
-            time.sleep(_SLOW_SECONDS)
-            line.processes[0].check_alive()
-            waiting = line.sent - sum(line.topics.ends(line.target).values())
-            if waiting < len(records) / 2:
-                raise RuntimeError("the quota did not hold the worker back")
-            results[client] = {
-                "waiting_megabytes": waiting * fmean(len(value) for _, value in records) / 1e6,
-                "peak_megabytes": line.processes[0].megabytes("VmHWM"),
+    records = bench.posts.payloads(bench.posts.unseen(_FULL // 2)) * 16
+    bench.cluster.throttle("slow", _SLOW_BYTES_A_SECOND)
+    command = worker("--producer-config", "client.id=slow")
+    with _started(bench, command, records[:100]) as contender:
+        contender.send(records)
+        time.sleep(_SLOW_SECONDS)
+        contender.process.check_alive()
+        waiting = contender.sent - contender.stored(contender.target)
+        if waiting < len(records) / 2:
+            raise RuntimeError("the quota did not hold the worker back")
+        return {
+            "waiting_megabytes": sum(len(value) for _, value in records[-waiting:]) / 1e6,
+            "megabytes": contender.process.megabytes("VmHWM"),
+        }
+
+
+def latency(bench: Bench) -> dict:
+    """Milliseconds from the broker storing a post to its storing the result, as a tally."""
+    commands = {"copy": peer("librdkafka_loop"), "default": worker()}
+    results: dict = {name: defaultdict(Counter) for name in commands}
+    for name, command in commands.items():
+        with _started(bench, command, _warm_up(bench)) as contender:
+            # Until Java has compiled the broker's path for small requests, it is slow.
+            _send_at(contender, 3_000, small(bench.posts.unseen(bench.scaled(30_000))))
+            sent = {
+                rate: small(bench.posts.unseen(int(rate * seconds * bench.passes)))
+                for rate, seconds in _RATES.items()
             }
+            for rate, records in sent.items():
+                _send_at(contender, rate, records)
+            stored, answered = (
+                {record.key: record.timestamp for record in bench.topics.scan(topic)}
+                for topic in (*contender.sources, contender.target)
+            )
+            for rate, records in sent.items():
+                results[name][str(rate)].update(str(answered[k] - stored[k]) for k, _ in records)
     return results
 
 
-def _both_languages(bench: Bench) -> list[tuple[bytes, bytes]]:
-    each = (bench.workloads[f"{language}-small"].records for language in LANGUAGES)
-    return [record for pair in zip(*each, strict=False) for record in pair]
+def _send_at(contender: Contender, rate: int, records: Records) -> None:
+    start = time.monotonic()
+    for number, (key, value) in enumerate(records):
+        if (early := start + number / rate - time.monotonic()) > 0:
+            time.sleep(max(early, 0.002))
+        contender.producer.produce(*contender.sources, value, key)
+    contender.producer.flush()
+    contender.sent += len(records)
+    contender.wait_until_committed()

@@ -1,1 +1,1 @@
-"""What a team would assemble instead. None of it imports Motamot."""
+"""What a team would assemble instead. It borrows only a partitioner from Motamot."""

@@ -1,6 +1,6 @@
-"""A batched confluent-kafka loop. Arguments: servers, group, input, output and a fastText model.
+"""A batched confluent-kafka loop. Arguments: servers, group, input, output and a model.
 
-Without a model it only copies records.
+The model is fastText's .bin file, or a transformer's name. Without one it only copies records.
 """
 
 import sys
@@ -11,8 +11,11 @@ from confluent_kafka import Consumer, KafkaException, Producer
 from benchmarks.peers.clients import BATCH, LIBRDKAFKA_CONSUMER, LIBRDKAFKA_PRODUCER
 from benchmarks.peers.records import Result, decode, encode, text_of
 
+# With posts sorted by length, this was the quickest of 4, 8, 16 and 32 on dev posts.
+PIPELINE_BATCH = 8
 
-def labeller(model: str) -> Callable[[list[bytes]], list[bytes]]:
+
+def with_fasttext(model: str) -> Callable[[list[bytes]], list[bytes]]:
     import fasttext
 
     predict = fasttext.load_model(model).f.predict
@@ -29,12 +32,35 @@ def labeller(model: str) -> Callable[[list[bytes]], list[bytes]]:
     return label
 
 
+def with_transformer(model: str) -> Callable[[list[bytes]], list[bytes]]:
+    """Its head is untrained, which costs what a trained one does."""
+    from transformers import pipeline
+
+    classify = pipeline("text-classification", model, model_kwargs={"num_labels": 3})
+    # As many subwords as Motamot's transformer reads.
+    cut = {"truncation": True, "max_length": 96}
+
+    def label(values: list[bytes]) -> list[bytes]:
+        tweets = list(map(decode, values))
+        texts = [tweet.text for tweet in tweets]
+        lengths = list(map(len, classify.tokenizer(texts, **cut)["input_ids"]))
+        order = sorted(range(len(texts)), key=lengths.__getitem__)
+        answers = classify([texts[index] for index in order], batch_size=PIPELINE_BATCH, **cut)
+        return [
+            encode(Result(tweets[index].id, answer["label"], answer["score"]))
+            for index, answer in sorted(zip(order, answers, strict=True))
+        ]
+
+    return label
+
+
 def fail(error: object, _: object) -> None:
     raise KafkaException(error)
 
 
 def main(servers: str, group: str, source: str, target: str, model: str | None = None) -> None:
-    label = labeller(model) if model else None
+    slow = model and not model.endswith(".bin")
+    label = model and (with_transformer if slow else with_fasttext)(model)
     offsets = {"group.id": group, "enable.auto.commit": False, "auto.offset.reset": "earliest"}
     reports = {"on_delivery": fail, "delivery.report.only.error": True}
     consumer = Consumer({"bootstrap.servers": servers, **LIBRDKAFKA_CONSUMER, **offsets})
@@ -43,7 +69,8 @@ def main(servers: str, group: str, source: str, target: str, model: str | None =
     while True:
         if (first := consumer.poll(1)) is None:
             continue
-        messages = [first, *consumer.consume(BATCH - 1, 0)]
+        # A transformer gains by having the whole backlog to sort, and waiting takes no CPU time.
+        messages = [first, *consumer.consume(BATCH - 1, 1 if slow else 0)]
         values = [message.value() for message in messages]
         for message, value in zip(messages, label(values) if label else values, strict=True):
             producer.produce(target, value, message.key())

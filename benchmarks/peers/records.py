@@ -16,7 +16,6 @@ class Result(msgspec.Struct, gc=False):
     id: str | int
     label: str
     confidence: float
-    score: float | None = None
 
 
 decode = msgspec.json.Decoder(Tweet).decode

@@ -19,7 +19,7 @@ DEAD_LETTER_TOPIC = "tweets.dead"
 GROUP_ID = "motamot"
 
 # A transaction costs several round trips whatever its size, so it is spread over more records.
-BATCH_SIZES = {"at-least-once": 4000, "exactly-once": 16000}
+BATCH_SIZES = {"at-least-once": 8000, "exactly-once": 16000}
 
 _NAME = r"[A-Za-z0-9._-]{1,249}"
 

@@ -146,4 +146,5 @@ def header_sizes(headers: Sequence[Headers | None]) -> NDArray[np.int64]:
     totals: NDArray[np.int64] = np.concatenate(([0], sizes.cumsum()))
     counts = lengths(headers)
     ends = counts.cumsum()
-    return totals.take(ends) - totals.take(ends - counts)
+    by_record: NDArray[np.int64] = totals.take(ends) - totals.take(ends - counts)
+    return by_record

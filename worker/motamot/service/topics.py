@@ -17,7 +17,7 @@ from motamot.service.settings import StreamSettings
 log = logging.getLogger(__name__)
 
 # No topic is deleted, made again, filled and fetched from in less time than this.
-FRESH_SECONDS = 0.25
+FRESH_SECONDS = 0.02
 
 
 class Topics:

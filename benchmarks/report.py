@@ -40,8 +40,8 @@ _WORKLOADS = {
 _CALLS = {"one": "one post", "ten": "ten posts", "bn": "2,000, Bengali", "en": "2,000, English"}
 _FEATURES = {
     "plain": "none",
-    "equal-batches": "`--delivery exactly-once --batch-size 4000`",
-    "exactly-once": "`--delivery exactly-once`, in its own batches of 16,000",
+    "equal-batches": "`--delivery exactly-once`, in batches of the same size",
+    "exactly-once": "`--delivery exactly-once`, in its own, larger batches",
     "topics": "three input topics",
     "route": "`--route TOPIC:label=negative`",
     "keep": "`--keep text`",

@@ -1,6 +1,6 @@
 """Client settings for the peers: at least once, and tuned for throughput as the worker's are."""
 
-BATCH = 4_000
+BATCH = 8_000
 
 LIBRDKAFKA_CONSUMER = {
     "isolation.level": "read_committed",

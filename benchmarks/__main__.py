@@ -33,7 +33,7 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="A part; may be repeated.")
 @click.option("--passes", default=3, type=click.IntRange(1))
 @click.option("--scale", default=1.0, help="Multiplies the numbers of posts; 0.05 for a trial.")
-@click.option("--accurate", default="accurate", help="The accurate model, or its bundle's folder.")
+@click.option("--accurate", default="accurate", help="Or its folder; '' scores the others alone.")
 @click.option("--checkout", type=FOLDER, help="Another checkout, to time its `classify` too.")
 @click.option(
     "--folder",
@@ -62,8 +62,7 @@ def main(only: tuple[str, ...], publish: bool, report_only: bool, **options: obj
     tables = report.tables(measured)
     click.echo("\n\n".join(tables.values()))
     if publish:
-        # Latency is by the clock, so it is worth having only from an otherwise idle machine.
-        if missing := PARTS.keys() - {"latency", *results}:
+        if missing := {"throughput", "accuracy"} - results.keys():
             raise click.UsageError(f"--publish needs {', '.join(sorted(missing))} to be run")
         report.fill(ROOT / "docs/speed.md", tables)
         (ROOT / "docs/speed.svg").write_text(draw_chart(measured), "utf-8")
@@ -75,7 +74,7 @@ def _conditions(bench: Bench, part: str) -> dict:
     libraries = "onnxruntime numpy msgspec confluent-kafka kafka-python torch transformers"
     model = bench.accurate if part in ("accurate", "accuracy", "download") else None
     return {
-        "model": Classifier.load(model).version,
+        "model": Classifier.load(model or None).version,
         "passes": bench.passes,
         "scale": bench.scale,
         "processor": processor.strip("\t :"),

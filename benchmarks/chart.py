@@ -49,12 +49,17 @@ def draw_chart(measured: dict) -> str:
     for speed in (10**power for power in range(_DECADES + 1)):
         parts.append(_line(f"M{x(speed):.0f} {_TOP}V{_BOTTOM}"))
         parts.append(_text(x(speed), _BOTTOM + 20, f"{speed:,}"))
+    timed = measured["throughput"] | measured.get("accurate", {})
     for row, (contender, name) in enumerate(_UNTRAINED.items()):
+        if contender not in timed:
+            continue
         speed, foot = rate(measured, contender), _BOTTOM - 12 - 24 * row
         # The faster one's line ends above the slower one's name.
         parts.append(_line(f"M{x(speed):.0f} {_TOP}V{foot + 4}", _THEIRS, 'stroke-dasharray="3 4"'))
         parts.append(_text(x(speed) + 6, foot, f"{name}: {rounded(speed)} (speed only)", "start"))
     for contender, (model, name, side) in _POINTS.items():
+        if contender not in timed or model not in percents:
+            continue
         speed, ours = rate(measured, contender), name.startswith("Motamot")
         across, down, colour = x(speed), y(percents[model]), _OURS if ours else _THEIRS
         parts.append(f'<circle cx="{across:.0f}" cy="{down:.0f}" r="6" fill="{colour}"/>')

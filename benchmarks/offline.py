@@ -71,7 +71,9 @@ def accuracy(bench: Bench) -> dict:
         return [name.removeprefix("__label__") for ((_, name),) in answers]
 
     models = {kind: partial(theirs, kind) for kind in KINDS}
-    models |= {"default": partial(ours, "default"), "accurate": partial(ours, bench.accurate)}
+    models["default"] = partial(ours, "default")
+    if bench.accurate:
+        models["accurate"] = partial(ours, bench.accurate)
     results: dict = defaultdict(dict)
     for language, (name, *_) in UNSEEN.items():
         corpus = read_corpus([bench.data / f"{name}.jsonl"])

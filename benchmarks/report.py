@@ -66,7 +66,7 @@ def tables(measured: dict) -> dict[str, str]:
         "files": _files,
     }
     rows = {name: make(measured[name]) for name, make in makers.items() if name in measured}
-    if {"throughput", "accurate"} <= measured.keys():
+    if "throughput" in measured:
         rows["sizing"] = _sizing(measured)
     rows["others"] = _others(measured)
     return {name: _markdown(*each) for name, each in rows.items()}
@@ -82,7 +82,7 @@ def fill(page: Path, by_name: dict[str, str]) -> None:
 
 def rate(measured: dict, contender: str, kind: str = "small") -> float:
     """Posts in a second of CPU time, half of them Bengali and half English."""
-    if run := measured["accurate"].get(contender):
+    if run := measured.get("accurate", {}).get(contender):
         return 1e6 / fmean(run[kind])
     run = measured["throughput"][contender]
     return 1e6 / fmean(median(run[f"{language}-{kind}"]) for language in UNSEEN)
@@ -149,11 +149,13 @@ def _files(runs: dict) -> Iterator[Row]:
 def _sizing(measured: dict) -> Iterator[Row]:
     loads = 10, 100, 1_000, 100_000, 1_000_000
     yield ["cores for this many posts a second", *(f"{load:,}" for load in loads)]
-    for words, *case in (
-        ("`default`, small records", "default"),
-        ("`default`, full payloads", "default", "full"),
-        ("`accurate`", "accurate"),
-    ):
+    cases = {
+        "`default`, small records": ["default"],
+        "`default`, full payloads": ["default", "full"],
+    }
+    if "accurate" in measured:
+        cases["`accurate`"] = ["accurate"]
+    for words, case in cases.items():
         cores = [math.ceil(load / (rate(measured, *case) * _HEADROOM)) for load in loads]
         yield [words, *(str(each) if each < 1_000 else "" for each in cores)]
 

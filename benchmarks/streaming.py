@@ -161,22 +161,27 @@ def latency(bench: Bench) -> dict:
     """Milliseconds from the broker storing a post to its storing the result, as a tally."""
     commands = {"copy": peer("librdkafka_loop"), "default": worker()}
     results: dict = {name: defaultdict(Counter) for name in commands}
-    for name, command in commands.items():
-        with _started(bench, command, _warm_up(bench)) as contender:
-            # Until Java has compiled the broker's path for small requests, it is slow.
-            _send_at(contender, 3_000, small(bench.posts.unseen(bench.scaled(30_000))))
-            sent = {
-                rate: small(bench.posts.unseen(int(rate * seconds * bench.passes)))
-                for rate, seconds in _RATES.items()
-            }
-            for rate, records in sent.items():
+    with ExitStack() as stack:
+        contenders = {
+            name: stack.enter_context(_started(bench, command, _warm_up(bench)))
+            for name, command in commands.items()
+        }
+        # Until Java has compiled the broker's path for small requests, it is slow.
+        for contender in contenders.values():
+            _send_at(contender, 3_000, small(bench.posts.unseen(bench.scaled(40_000))))
+        keys = defaultdict(list)
+        for rate, seconds in list(_RATES.items()) * bench.passes:
+            records = small(bench.posts.unseen(int(rate * seconds)))
+            keys[str(rate)] += [key for key, _ in records]
+            for contender in contenders.values():
                 _send_at(contender, rate, records)
+        for name, contender in contenders.items():
             stored, answered = (
                 {record.key: record.timestamp for record in bench.topics.scan(topic)}
                 for topic in (*contender.sources, contender.target)
             )
-            for rate, records in sent.items():
-                results[name][str(rate)].update(str(answered[k] - stored[k]) for k, _ in records)
+            for rate, sent in keys.items():
+                results[name][rate].update(str(answered[key] - stored[key]) for key in sent)
     return results
 
 

@@ -41,6 +41,11 @@ def more_written(*, held_out: bool = False) -> list[Example]:
     return [each for line, each in enumerate(examples) if (line // 10 % 9 == 4) == held_out]
 
 
+def all_written() -> list[Example]:
+    """All but those that are held out."""
+    return [*core_written(), *more_written(), *written_words(), *written(folder="plain")]
+
+
 class Corpora:
     def __init__(self, folder: Path) -> None:
         self._folder = folder

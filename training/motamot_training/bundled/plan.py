@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,16 +12,10 @@ from numpy.typing import NDArray
 from motamot.text.tokeniser import Tokeniser
 from motamot_export.checkpoint import Checkpoint
 from motamot_training.bundled.card import PROVENANCE
-from motamot_training.bundled.corpora import (
-    UNLABELLED,
-    Corpora,
-    core_written,
-    more_written,
-    written_words,
-)
+from motamot_training.bundled.corpora import UNLABELLED, Corpora, all_written, more_written
 from motamot_training.bundled.garbling import garbled
 from motamot_training.bundled.names import proper_names
-from motamot_training.bundled.soft_targets import distilled_targets, rated_targets
+from motamot_training.bundled.soft_targets import corpus_targets, distilled_targets, rated_targets
 from motamot_training.bundled.word_vectors import word_vectors
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.vocabulary import count_words
@@ -36,6 +31,8 @@ MOST_POSTS = {
     "en-sentiment140/train": 50_000,
 }
 LONGEST_POST = 400
+# The rated posts hold too little English, so the first CNN learns from these as well.
+ENGLISH = ("en-tweets/train", "en-extra/tweets", "en-extra/dynasent", "en-extra/valence")
 GARBLED_POSTS = 9000
 # Nigerian Pidgin shares most of its words with English: declining it would decline English too.
 NOT_DECLINED = {"pcm"}
@@ -54,20 +51,32 @@ def dev_posts(corpora: Corpora) -> LabelledPosts:
     return LabelledPosts.of([*corpora.rated("dev"), *more_written(held_out=True)])
 
 
+def _texts(corpora: Corpora, names: Sequence[str]) -> list[str]:
+    held_out, chosen = {example.text for example in corpora.further_rated(held_out=True)}, []
+    for name in names:
+        texts = [t for t in corpora.texts(name) if len(t) <= LONGEST_POST and t not in held_out]
+        chosen += random.Random(0).sample(texts, min(len(texts), MOST_POSTS.get(name, len(texts))))
+    return chosen
+
+
 def first_plan(corpora: Corpora) -> Plan:
-    """A CNN from the rated posts alone, which then helps to label the rest."""
-    written = [*core_written(), *more_written(), *written_words()]
+    """A CNN from the posts that have a label, which then helps to label the rest."""
+
+    def soft_targets(dataset: Dataset, folds: NDArray[np.int64]) -> SoftTargets:
+        return SoftTargets.join([rated_targets(dataset, folds), corpus_targets(corpora, dataset)])
+
+    written = all_written()
     rated = LabelledPosts.of([*written, *corpora.rated("train"), *corpora.further_rated()])
     texts = [example.text for example in written]
     uses = Counter(re.findall("[a-z]+", " ".join(texts).lower()))
     ordinary = {*re.findall(r"\b[a-z]+", " ".join(texts)), *(w for w in uses if uses[w] >= 8)}
     return Plan(
-        dataset=Dataset(train=rated, dev=dev_posts(corpora)),
+        dataset=Dataset(train=rated, dev=dev_posts(corpora), unlabelled=_texts(corpora, ENGLISH)),
         recipe=RECIPE,
         words=list(count_words(Tokeniser(), texts)),
         names=proper_names([text for name in UNLABELLED for text in corpora.texts(name)], ordinary),
         word_vectors=word_vectors,
-        soft_targets=rated_targets,
+        soft_targets=soft_targets,
     )
 
 
@@ -78,13 +87,7 @@ def final_plan(corpora: Corpora, first: Checkpoint, progress: Progress) -> Plan:
             [rated, distilled_targets(corpora, first, dataset, folds, progress)]
         )
 
-    plan, unlabelled = first_plan(corpora), []
-    held_out = {example.text for example in corpora.further_rated(held_out=True)}
-    for name in UNLABELLED:
-        texts = [t for t in corpora.texts(name) if len(t) <= LONGEST_POST and t not in held_out]
-        unlabelled += random.Random(0).sample(
-            texts, min(len(texts), MOST_POSTS.get(name, len(texts)))
-        )
+    plan, unlabelled = first_plan(corpora), _texts(corpora, UNLABELLED)
     more = corpora.rows("other-languages/more")
     return replace(
         plan,
@@ -103,6 +106,8 @@ def final_plan(corpora: Corpora, first: Checkpoint, progress: Progress) -> Plan:
             *(row["text"] for row in more if row["language"] not in NOT_DECLINED),
             *garbled(unlabelled, GARBLED_POSTS, seed=0),
         ],
+        # Romanised Bengali is the nearest of ours to other languages, and a small part of the rest.
+        accept=_texts(corpora, ("text/bn-latin", "bn-latin/train")),
         soft_targets=soft_targets,
         provenance=PROVENANCE,
     )

@@ -13,7 +13,7 @@ from motamot.subjects.mentions import Subjects
 from motamot_export.checkpoint import Checkpoint
 from motamot_export.linear import Floats
 from motamot_training.bundled import compositions
-from motamot_training.bundled.corpora import Corpora, core_written, more_written, written_words
+from motamot_training.bundled.corpora import Corpora, all_written, core_written
 from motamot_training.bundled.templates import templated
 from motamot_training.calibration import fit_blend
 from motamot_training.data import lists
@@ -26,7 +26,8 @@ from motamot_training.distil.soft_targets import SoftTargets
 from motamot_training.progress import Progress
 
 SMOOTHING = 0.09
-CONTRASTS = 24_000
+TEMPLATE_REPEATS = 3
+CONTRASTS = 30_000
 RENAMED = 12_000
 VARIATIONS = 120_000
 # People labelled these in their own ways, so a label counts as evidence and not as the answer.
@@ -36,15 +37,17 @@ LABELLED_BY_PEOPLE = (
 )
 # How far a rating moves as a post goes from surely neutral to surely positive.
 RATING_A_SIDE = 1.25
+# F1 is best where a post is flagged at a chance of about 0.4.
+COMPLAINT_OFFSET = 0.5
 _SIDES = np.array([SIDES[label] for label in LABELS])
 
 
 def rated_targets(dataset: Dataset, folds: NDArray[np.int64]) -> SoftTargets:
     """The rated posts, and those whose answers follow from them by rule."""
     rated = SoftTargets.of(dataset.labelled, LABELS, folds, SMOOTHING)
-    written = {example.text for example in (*core_written(), *more_written(), *written_words())}
+    written = {example.text for example in all_written()}
     plain = rated.take(np.flatnonzero([text in written for text in rated.texts]))
-    short = templated() + LabelledPosts.of(_excerpts())
+    short = sum([templated()] * TEMPLATE_REPEATS, LabelledPosts.of(_excerpts()))
     names = set(lists.words("names.txt", "identities.txt", "people.txt"))
     others = lists.words("identities-ambiguous.txt")
     return SoftTargets.join(
@@ -70,6 +73,19 @@ def _excerpts() -> list[Example]:
                 rating = -sides[name] if excerpt.opposite else sides[name]
                 excerpts.append(Example(excerpt.text, label_of(rating), rating))
     return excerpts
+
+
+def corpus_targets(corpora: Corpora, dataset: Dataset) -> SoftTargets:
+    """Unlabelled posts, as far as their own corpus's labels tell ours."""
+    texts = dataset.unlabelled
+    evidence = _evidence(corpora, dataset.labelled, texts)
+    targets = SoftTargets(
+        texts,
+        evidence / evidence.sum(1, keepdims=True),
+        np.full((len(texts), 2), np.nan),
+        np.arange(len(texts)) % FOLDS,
+    )
+    return _with_valences(targets, corpora.labelled("en-extra/valence", 0))
 
 
 def distilled_targets(
@@ -106,7 +122,7 @@ def distilled_targets(
     distilled = SoftTargets(
         texts,
         targets,
-        np.column_stack([ratings, expit(extras[:, 1])]),
+        np.column_stack([ratings, expit(extras[:, 1] + COMPLAINT_OFFSET)]),
         np.concatenate([np.arange(len(dataset.unlabelled)) % FOLDS, varied_folds]),
     )
     return _with_valences(distilled, corpora.labelled("en-extra/valence", 0))
@@ -138,7 +154,7 @@ def _with_valences(distilled: SoftTargets, rated: Sequence[Example]) -> SoftTarg
     targets, extras = distilled.targets.copy(), distilled.extras.copy()
     nearness = softmax(-3 * (ratings.clip(-1, 1)[:, None] - _SIDES) ** 2, axis=1)
     targets[rows] = (targets[rows] + 2 * nearness) / 3
-    extras[rows, 0] = (extras[rows, 0] + 2 * ratings) / 3
+    extras[rows, 0] = np.nanmean([extras[rows, 0], ratings, ratings], axis=0)
     return replace(distilled, targets=targets, extras=extras)
 
 

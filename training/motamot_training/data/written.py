@@ -8,10 +8,10 @@ from motamot_training.data.examples import Example, find_targets, label_of
 FOLDER = Path(__file__).parents[1] / "bundled" / "written"
 
 
-def written(wanted: Callable[[str], bool] = bool) -> list[Example]:
+def written(wanted: Callable[[str], bool] = bool, folder: str = "") -> list[Example]:
     """A line is a rating, a complaint flag, a text and any targets."""
     examples = []
-    for path in sorted(path for path in FOLDER.glob("*.tsv") if wanted(path.stem)):
+    for path in sorted(path for path in (FOLDER / folder).glob("*.tsv") if wanted(path.stem)):
         for line in path.read_text("utf-8").splitlines():
             rating, complaint, text, *rest = line.split("\t")
             pairs = [pair.rsplit("=", 1) for pair in "".join(rest).split(";") if pair]

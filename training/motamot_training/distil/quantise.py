@@ -74,7 +74,8 @@ class QuantisedLinear(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         rows = values.flatten(0, -2)
-        result: Tensor = _Frozen.apply(rows, self)  # type: ignore[no-untyped-call]
+        frozen: Any = _Frozen
+        result: Tensor = frozen.apply(rows, self)
         if self._rank:
             result = result.addmm_(rows @ self.down.T, self.up.T)
         return result.view(*values.shape[:-1], -1)

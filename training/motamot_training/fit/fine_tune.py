@@ -24,8 +24,8 @@ from motamot_training.fit.student import vocabulary_pieces
 from motamot_training.progress import Progress
 
 # Fine-tuning takes smaller steps, so that a few posts adjust the model and do not replace it.
-DENSE_RATE = 3e-4
-VECTOR_RATE = 1.5e-3
+DENSE_RATE = 6e-4
+VECTOR_RATE = 3e-3
 # Past this share of declined posts, the user's language is one that the base was not made for.
 MOST_DECLINED = 0.1
 _MOST_POSTS_COMPARED = 20_000

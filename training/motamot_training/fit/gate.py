@@ -16,7 +16,8 @@ from motamot_export.linear import Gate, term_matrix
 from motamot_training.distil.augment import vary
 from motamot_training.fit.student import vocabulary_pieces
 
-MOST_POSTS_A_GROUP = 40_000
+MOST_POSTS_A_GROUP = 30_000
+MOST_FOREIGN_POSTS = 60_000
 PIECE_SCALE = 0.3
 # Declining a post that the model could have labelled is the worse mistake.
 DECLINE_WEIGHT = 0.15
@@ -28,7 +29,7 @@ _VOWEL = re.compile("[aeiouáéíóúèàäöü]")
 
 
 def fit_gate(
-    pipeline: Pipeline, groups_of_ours: Sequence[Sequence[str]], foreign: Sequence[str], seed: int
+    pipeline: Pipeline, ours: Sequence[Sequence[str]], foreign: Sequence[str], seed: int
 ) -> Gate:
     """Logistic regression on a post's words, their pieces and their rarity.
 
@@ -41,10 +42,10 @@ def fit_gate(
         return chance.choice("aeiou") if chance.random() < VOWEL_SHIFT else vowel[0]
 
     cousins = [_VOWEL.sub(shift, text) for text in [*foreign, *foreign]]
-    own = [_examples(pipeline, texts, chance) for texts in groups_of_ours]
+    own = [_examples(pipeline, texts, MOST_POSTS_A_GROUP, chance) for texts in ours]
     groups = [
         [text for texts in own for text in (*texts, *_crowded(texts, chance))],
-        _examples(pipeline, [*foreign, *cousins], chance),
+        _examples(pipeline, [*foreign, *cousins], MOST_FOREIGN_POSTS, chance),
     ]
     if not all(groups):
         return Gate.open(pipeline.size, pipeline.settings.piece_bits)
@@ -62,14 +63,16 @@ def fit_gate(
     return Gate(by_id @ coefficients, pieces, model.intercept_ - THRESHOLD)
 
 
-def _examples(pipeline: Pipeline, texts: Sequence[str], chance: random.Random) -> list[str]:
+def _examples(
+    pipeline: Pipeline, texts: Sequence[str], most: int, chance: random.Random
+) -> list[str]:
     """The posts that the gate would be asked about, and variations of them.
 
     Cuts and splices stand for the short posts and mixed languages that a corpus may lack.
     """
     asked = np.concatenate([pipeline.encode(part).doubtful for part in slices(texts)])
     chosen = [texts[index] for index in np.flatnonzero(asked).tolist()]
-    chosen = chance.sample(chosen, min(len(chosen), MOST_POSTS_A_GROUP))
+    chosen = chance.sample(chosen, min(len(chosen), most))
     folds, seed = np.zeros(len(chosen), np.int64), chance.getrandbits(32)
     return chosen and chosen + vary(chosen, [1] * len(chosen), folds, len(chosen) // 2, seed)[0]
 

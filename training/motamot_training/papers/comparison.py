@@ -10,7 +10,8 @@ from motamot.errors import MotamotError
 from motamot.reports.evaluation.answers import class_numbers
 from motamot.reports.evaluation.figures import MEASURES
 from motamot.reports.evaluation.scores import Confusion
-from motamot.reports.evaluation.tables import NAMES, Table
+from motamot.reports.evaluation.tables import NAMES
+from motamot.reports.table import Table
 from motamot_training.data.dataset import Dataset, LabelledPosts, first_sightings, prepare
 from motamot_training.papers.names import SystemName
 from motamot_training.papers.systems import SYSTEMS, Trial

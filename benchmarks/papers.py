@@ -13,7 +13,7 @@ import numpy as np
 
 from motamot.files.corpus import Corpus, read_corpus
 from motamot.reports.evaluation.answers import class_numbers
-from motamot.reports.evaluation.tables import Table
+from motamot.reports.table import Table
 from motamot_training.data.dataset import LabelledPosts
 from motamot_training.data.word_lists import read_lexicon
 from motamot_training.papers import comparison

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t motamot:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t motamot:0.2.0 .
 ARG PYTHON_IMAGE=python:3.11.13-slim-bookworm
 
 FROM ${PYTHON_IMAGE} AS build

@@ -5,7 +5,7 @@ kind: Kustomization
 images:
   - name: motamot
     newName: registry.example.com/motamot
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   # Any variable of docs/settings.md. A change here restarts the workers, one at a time.

@@ -274,6 +274,8 @@ def test_results_are_read_back_from_every_output(label, tmp_path, name):
 def test_only_the_results_that_match_are_written(label, tmp_path):
     path = write(tmp_path / "a.csv", "id,text\na,I love it\nb,I hate this terrible shop\n")
     assert [each["id"] for each in parsed(label(path, "--only", "label=negative").stdout)] == ["b"]
+    either = label(path, "--only", "label=negative", "--only", "label=positive")
+    assert [each["id"] for each in parsed(either.stdout)] == ["a", "b"]
     run = label(path, "--only", "label=negative", "-o", tmp_path / "out.csv")
     assert run.stderr == "2 labelled, 1 matched\n"
     assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("b,I hate")

@@ -39,8 +39,10 @@ _BATCH_POSTS = 2_000
 )
 @click.option(
     "--only",
+    multiple=True,
     metavar="CONDITIONS",
-    help="Write only the results that match, such as 'label=negative,subject=Nagad'.",
+    help="Write only the results that match, such as 'label=negative,subject=Nagad'. If it is "
+    "repeated, any may match.",
 )
 @flags("reading", FileSettings)
 @flags("extras", ResultSettings)
@@ -49,7 +51,7 @@ def command(
     output: Path | None,
     model: str,
     threads: int,
-    only: str | None,
+    only: tuple[str, ...],
     reading: FileSettings,
     extras: ResultSettings,
 ) -> None:
@@ -74,7 +76,7 @@ def command(
 
     paths = files or (STDIN,)
     subjects = Subjects.load(extras.subjects) if extras.subjects else None
-    condition = None if only is None else parse_condition(only, subjects.names if subjects else ())
+    conditions = [parse_condition(text, subjects.names if subjects else ()) for text in only]
     bad = notices = matched = 0
     bar = ProgressBar(shown=bool(output) or not sys.stdout.isatty())
     results_file = open_results(
@@ -91,7 +93,8 @@ def command(
         ):
             for posts in chunk.posts.slices(classifier.batch_limit or _BATCH_POSTS):
                 results = predict(classifier, subjects, posts).results
-                wanted = condition.select(results) if condition else None
+                matches = {index for each in conditions for index in each.select(results)}
+                wanted = sorted(matches) if only else None
                 writer.write(chunk, posts, results, wanted)
                 matched += len(wanted or ())
                 bar.advance(chunk, len(results))
@@ -102,7 +105,7 @@ def command(
     if left_out := sorted(writer.left_out):
         say(f"warning: left out {', '.join(left_out)}, which the first rows do not have")
     if output or bad or notices:
-        counts = [f"{bar.posts:,} labelled", *([f"{matched:,} matched"] if condition else [])]
+        counts = [f"{bar.posts:,} labelled", *([f"{matched:,} matched"] if only else [])]
         others = {"skipped as notices": notices, "could not be read": bad}
         say(", ".join(counts + [f"{n:,} {what}" for what, n in others.items() if n]))
     if bad:

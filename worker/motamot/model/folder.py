@@ -1,14 +1,13 @@
 """Puts a bundle on disk, whole or not at all."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
+from motamot.atomic import replacing
 from motamot.errors import SettingsError
 from motamot.model import bundle as names
 from motamot.model.bundle import CARD, GRAPH, MANIFEST, Bundle, contents
@@ -41,19 +40,9 @@ def check_destination(out: Path) -> None:
 def staged(out: Path) -> Iterator[Path]:
     """A new folder beside `out`, which takes its place if the block ends without an error."""
     check_destination(out)
-    out = out.resolve()
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as staging:
-        new, old = Path(staging, "new"), Path(staging, "old")
+    with replacing(out) as new:
         new.mkdir()
         yield new
-        try:
-            if out.exists():
-                shutil.copymode(out, new)
-                out.rename(old)
-            new.rename(out)
-        finally:
-            if old.exists() and not out.exists():
-                old.rename(out)
 
 
 def write_files(folder: Path, bundle: Bundle, card: str) -> None:

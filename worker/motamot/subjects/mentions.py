@@ -150,6 +150,3 @@ class Subjects:
                     by_name[post][name] = LABELS[label]
         found.subjects.extend(names)
         found.subject_labels.extend(by_name)
-
-
-load_subjects = Subjects.load

@@ -3,7 +3,6 @@
 import numpy as np
 
 from motamot.text.arrays import Codes
-from motamot.text.arrays import Indexes as Indexes
 from motamot.text.native import kernel
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

@@ -5,8 +5,7 @@ from motamot.printable import printable
 from motamot.reports.evaluation.figures import Comparison, Evaluation, Figures, ModelFigures
 from motamot.reports.evaluation.intervals import Estimate
 from motamot.reports.page import ID_CHARACTERS
-from motamot.reports.table import Table as Table
-from motamot.reports.table import counted, listed, shortened
+from motamot.reports.table import Table, counted, listed, shortened
 
 NAMES = {
     "accuracy": "accuracy",

@@ -79,6 +79,8 @@ class Fleet:
         dot = "." if self.line.client == "librdkafka" else "_"
         self.workers[name] = self.line.start(
             *("--delivery", self.delivery, "--session-timeout", "5", "--shutdown-grace", "120"),
+            # A worker may be starting just as every broker is restarted.
+            *("--connect-timeout", str(TIMEOUT)),
             *("--input-topic", ",".join(self.inputs), "--route", f"{self.routed}:label=negative"),
             *("--consumer-config", f"client{dot}id={name}"),
             *("--producer-config", f"transaction{dot}timeout{dot}ms=10000"),

@@ -27,6 +27,18 @@ def release(folder):
     (folder / "release").touch()
 
 
+def lose_the_broker_while_joining(_):
+    import kafka
+
+    look_up = kafka.KafkaConsumer.partitions_for_topic
+
+    def once(*_):
+        kafka.KafkaConsumer.partitions_for_topic = look_up
+        raise kafka.errors.KafkaConnectionError("reset by peer")
+
+    kafka.KafkaConsumer.partitions_for_topic = once
+
+
 def hold_before_storing(folder):
     decode = Labeller.decode
 

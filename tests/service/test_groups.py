@@ -2,6 +2,9 @@
 
 import signal
 
+import pytest
+
+from tests.kafka.topics import Record
 from tests.service.saboteur import HOLDING, release
 from tests.service.workers import posts, spread
 
@@ -159,3 +162,11 @@ def test_offsets_deleted_before_they_were_read_are_counted(line):
     assert "Skipped 5 offsets of partition 0" in worker.log
     assert line.ids() == [0, 1, 2, 3, 14, 16, 18]
     assert line.caught_up()
+
+
+@pytest.mark.parametrize("client", ["kafka-python"])
+def test_a_connection_that_is_lost_while_joining_is_made_again(line):
+    line.create()
+    line.send([Record('{"id":"1","text":"good"}')])
+    line.drain(fault="lose_the_broker_while_joining")
+    assert line.ids() == [1]

@@ -89,7 +89,7 @@ class PartitionReader:
             self._stops = self._stamped(
                 {key: end for key, end in ends.items() if end > firsts[key]}
             )
-        self.consumer.subscribe(self)
+        cluster.retrying(lambda: self.consumer.subscribe(self))
 
     def is_outdated(self) -> bool:
         """A topic was made again, or the brokers have moved: `reconnect`."""

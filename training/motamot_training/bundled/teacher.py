@@ -9,6 +9,7 @@ from motamot.model.predictions import LABELS
 from motamot.model.transformer.adapters import Task
 from motamot_training.bundled.corpora import Corpora, core_written, more_written
 from motamot_training.data.examples import Example
+from motamot_training.data.written import written
 from motamot_training.distil.teacher import Teacher, TeacherShape
 from motamot_training.distil.teacher_training import Pass, fine_tune
 from motamot_training.progress import Progress
@@ -20,7 +21,7 @@ SEMEVAL, VADER = 1, 2
 
 
 def train_teacher(corpora: Corpora, cache: Path, progress: Progress) -> Path:
-    passes = [partial(make, corpora) for make in (_first_pass, _second_pass)]
+    passes = [partial(make, corpora) for make in (_first_pass, _second_pass, _third_pass)]
     return fine_tune(partial(_untrained, corpora), passes, cache / "teacher", progress)
 
 
@@ -66,3 +67,20 @@ def _second_pass(corpora: Corpora) -> Pass:
         *_some(corpora.targeted("dong"), 400, seed=1),
     ]
     return Pass(examples, TEACHER_RATE * 0.7, 0.0)
+
+
+def _third_pass(corpora: Corpora) -> Pass:
+    """Posts that it has not met, the plainest of the written ones among them."""
+    further = corpora.further_rated("round-3")
+    met = {example.text for example in _second_pass(corpora).examples}
+    earlier = [each for each in corpora.further_rated("round-[12]") if each.text not in met]
+    examples = [
+        *_some([example for example in further if example.text.isascii()], 5000),
+        *_some([example for example in earlier if example.text.isascii()], 2500),
+        *_some([example for example in further if not example.text.isascii()], 5000),
+        *_some(corpora.rated("train"), 1500, seed=2),
+        *_some(written(folder="plain"), 2200),
+        *_some(corpora.labelled("en-extra/valence", VADER), 500, seed=2),
+        *_some(corpora.targeted("dong"), 500, seed=2),
+    ]
+    return Pass(examples, TEACHER_RATE * 0.65, TEACHER_RATE * 0.5)

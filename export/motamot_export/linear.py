@@ -16,7 +16,7 @@ Floats = NDArray[np.floating]
 
 def term_matrix(encoded: Encoded, vocabulary_size: int) -> sparse.csr_matrix:
     """A row a post, with a one for each term that it holds. Id i is terms 2i and, negated, 2i+1."""
-    posts, terms = encoded.terms()
+    posts, terms = encoded.term_posts, encoded.term_ids
     ones = np.ones(len(terms), np.float32)
     return sparse.csr_matrix((ones, (posts, terms)), (len(encoded), 2 * vocabulary_size))
 

@@ -1,7 +1,10 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
-from motamot.text import clauses, negation
+from motamot.text import clauses, encoding, negation
+from motamot.text.characters import HANDLE
 from motamot.text.pipeline import Pipeline, TextSettings
 from motamot.text.token_table import PAD, WordLists
 
@@ -12,10 +15,15 @@ PIPELINE = Pipeline(TextSettings(), LISTS)
 def cut(text):
     """Each clause's words, and its flags."""
     tokens = PIPELINE.tokeniser.split([text])
-    encoded, spellings = PIPELINE.encode_tokens(tokens), tokens.spellings()
+    with mock.patch.object(encoding, "encode", wraps=encoding.encode) as encode:
+        encoded = PIPELINE.encode_tokens(tokens)
+    # Only the kernel's working space numbers the clauses.
+    words = encode.call_args.args[2][: len(tokens.rows) - 2 - (tokens.kinds == HANDLE).sum()]
+    flags = dict(zip(encoded.sources[1:-1], encoded.contexts[1:-1] % clauses.NEGATED, strict=True))
+    read, spellings = words[np.isin(words["source"], list(flags))], tokens.spellings()
     return [
-        (" ".join(spellings[at] for at in np.unique(encoded.sources[encoded.clauses == n])), flags)
-        for n, flags in enumerate(encoded.clause_flags)
+        (" ".join(spellings[at] for at in sources), flags[sources[0]])
+        for sources in (read["source"][read["clause"] == n] for n in np.unique(read["clause"]))
     ]
 
 
@@ -64,10 +72,8 @@ def test_flags(flag, text, expected):
     assert "".join(str(int(flags & flag > 0)) for _, flags in cut(text)) == expected
 
 
-def test_clauses_are_numbered_through_the_batch():
+def test_each_id_of_a_batch_has_its_own_context():
     encoded = PIPELINE.encode(["not good, a", "", "b"])
-    assert encoded.clauses.tolist() == [3, 0, 0, 0, 0, 1, 3, 3, 2, 3]
-    assert encoded.clause_posts.tolist() == [0, 0, 2]
     assert encoded.lengths.tolist() == [5, 0, 1]
     assert encoded.contexts.tolist() == [0, 112, 240, 240, 112, 48, 0, 0, 48, 0]
     assert not encoded.contexts[encoded.ids == PAD].any()

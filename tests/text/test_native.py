@@ -41,9 +41,7 @@ def test_machine_code_agrees_with_python_which_checks_each_index(texts, pipeline
     compiled = pipeline.encode(texts)
     with interpreted():
         assert columns(pipeline.encode(texts)) == columns(compiled)
-    real = compiled.clauses[compiled.posts < len(texts)]
-    assert np.unique(real).tolist() == list(range(len(compiled.clause_posts)))
-    assert compiled.clause_flags.max(initial=0) < 128
+    assert compiled.contexts.max() < 256
 
 
 def test_threads_may_share_a_pipeline():

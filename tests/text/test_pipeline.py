@@ -88,7 +88,8 @@ def test_the_svm_papers_negation_marks_its_whole_sentence():
 
 
 def test_terms_count_once_a_post_and_tell_negated_words_apart():
-    posts, terms = Pipeline(TextSettings(), LISTS).encode(["is is not is", "", "is"]).terms()
+    encoded = Pipeline(TextSettings(), LISTS).encode(["is is not is", "", "is"])
+    posts, terms = encoded.term_posts, encoded.term_ids
     is_, not_ = (2 * (len(RESERVED) + LISTS.vocabulary.index(word)) for word in ("is", "not"))
     assert sorted(zip(posts, terms, strict=True)) == [(0, not_), (0, is_), (0, is_ + 1), (2, is_)]
 

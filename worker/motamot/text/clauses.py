@@ -19,8 +19,8 @@ _ENDED, _STOPPED = 1024, 2048
 
 
 @kernel
-def cut_clauses(words: Words, count: int, flags: Indexes) -> int:
-    """Sets the `clause` of each word that has ids, fills `flags`, and counts the clauses."""
+def cut_clauses(words: Words, count: int, flags: Indexes) -> None:
+    """Sets the `clause` of each word that has ids, and fills `flags`."""
     clause, waiting = -1, _ENDED | _STOPPED
     for at in range(count):
         word = words[at]
@@ -47,7 +47,6 @@ def cut_clauses(words: Words, count: int, flags: Indexes) -> int:
         ):
             waiting |= _ENDED
     _relate(flags, clause + 1)
-    return clause + 1
 
 
 @kernel

@@ -36,24 +36,21 @@ class Columns(NamedTuple):
     ids: Indexes
     posts: Indexes
     sources: Indexes
-    clauses: Indexes
     contexts: Indexes
     negated: Indexes
     unknown: Indexes
     unknown_sources: Indexes
-    clause_posts: Indexes
-    clause_flags: Indexes
     term_posts: Indexes
     terms: Indexes
     lengths: Indexes
     counts: Indexes
-    seen_terms: Indexes
-    """Working space, of the size of four rows."""
+    scratch: Indexes
+    """Of the size of four rows: one post's clause flags, and then its terms so far."""
 
 
 # Places in `counts`.
-IDS, NEGATED_IDS, UNKNOWN_IDS, CLAUSES, TERMS, WORDS, UNKNOWN_WORDS = range(7)
-COUNTS = 7
+IDS, NEGATED_IDS, UNKNOWN_IDS, TERMS, WORDS, UNKNOWN_WORDS = range(6)
+COUNTS = 6
 COLUMNS = len(Columns._fields)
 ROWS = COLUMNS + 3
 # With fewer than this, spare room costs less than counting the hashtags.
@@ -88,12 +85,6 @@ def encode(encoder: Encoder, tokens: Tokens, words: Words, block: Indexes, verdi
         out.lengths[post] = out.counts[IDS] - first
         _write_terms(out, first, post)
         _pad(out, encoder.padding, posts, tokens.bounds[post + 1])
-    # Only now is the pads' clause known.
-    at = 0
-    for post in range(posts + 1):
-        for pad in range(at, at + encoder.padding):
-            out.clauses[pad] = out.counts[CLAUSES]
-        at += encoder.padding + (out.lengths[post] if post < posts else 0)
     return 0
 
 
@@ -104,18 +95,15 @@ def _columns(block: Indexes) -> Columns:
         ids=block[0 * n :],
         posts=block[1 * n :],
         sources=block[2 * n :],
-        clauses=block[3 * n :],
-        contexts=block[4 * n :],
-        negated=block[5 * n :],
-        unknown=block[6 * n :],
-        unknown_sources=block[7 * n :],
-        clause_posts=block[8 * n :],
-        clause_flags=block[9 * n :],
-        term_posts=block[10 * n :],
-        terms=block[11 * n :],
-        lengths=block[12 * n :],
-        counts=block[13 * n :],
-        seen_terms=block[14 * n :],
+        contexts=block[3 * n :],
+        negated=block[4 * n :],
+        unknown=block[5 * n :],
+        unknown_sources=block[6 * n :],
+        term_posts=block[7 * n :],
+        terms=block[8 * n :],
+        lengths=block[9 * n :],
+        counts=block[10 * n :],
+        scratch=block[11 * n :],
     )
 
 
@@ -143,19 +131,14 @@ def _weigh(encoder: Encoder, words: Words, count: int, counts: Indexes) -> tuple
 def _write_post(out: Columns, words: Words, count: int, post: int) -> None:
     counts = out.counts
     at, negated, unknown = counts[IDS], counts[NEGATED_IDS], counts[UNKNOWN_IDS]
-    first_clause = counts[CLAUSES]
-    counts[CLAUSES] += cut_clauses(words, count, out.clause_flags[first_clause:])
-    for clause in range(first_clause, counts[CLAUSES]):
-        out.clause_posts[clause] = post
+    cut_clauses(words, count, out.scratch)
     for number in range(count):
         word = words[number]
-        clause = first_clause + word.clause
         # Its own id, then its tag.
         for is_tag in range(1 - word.kept, 1 + (word.tag != 0)):
             id_ = word.tag if is_tag else word.id
             out.ids[at], out.posts[at], out.sources[at] = id_, post, word.source
-            out.clauses[at] = clause
-            out.contexts[at] = out.clause_flags[clause] + NEGATED * word.negated
+            out.contexts[at] = out.scratch[word.clause] + NEGATED * word.negated
             # These are always written and seldom kept, which costs less than a choice.
             out.negated[negated] = out.unknown[unknown] = at
             out.unknown_sources[unknown] = word.source
@@ -171,7 +154,7 @@ def _write_terms(out: Columns, first: int, post: int) -> None:
     end, count, bits = out.counts[IDS], out.counts[TERMS], 2
     while 1 << bits < 2 * (end - first):
         bits += 1
-    seen = out.seen_terms
+    seen = out.scratch
     for slot in range(1 << bits):
         seen[slot] = 0
     for at in range(first, end):

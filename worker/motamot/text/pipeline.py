@@ -61,24 +61,16 @@ class Encoded:
     """For each post, whether much of it is in shared scripts, so that the gate has a say."""
     words: int
     unknown_words: int
-    clauses: Indexes
-    """Each id's clause, numbered through the batch; a pad's is the number of clauses."""
-    clause_posts: Indexes
-    clause_flags: Indexes
-    """For each clause, the sum of the flags in `text.clauses` that it has: under 128."""
     contexts: Indexes
-    """For each id, its clause's flags, plus 128 if it is negated; 0 for a pad."""
+    """For each id, its flags of `text.clauses`, plus 128 if it is negated; 0 for a pad."""
     lengths: Indexes
     """How many ids each post has, without pads."""
     term_posts: Indexes
     term_ids: Indexes
+    """The terms of the SVM: each id that a post holds, negated or not, once."""
 
     def __len__(self) -> int:
         return len(self.readable)
-
-    def terms(self) -> tuple[Indexes, Indexes]:
-        """The posts and terms of the SVM: each id that a post holds, negated or not, once."""
-        return self.term_posts, self.term_ids
 
 
 class Pipeline:
@@ -124,9 +116,7 @@ class Pipeline:
             self._encoder, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts
         )
         out = encoding.Columns(*block.reshape(encoding.ROWS, room)[: encoding.COLUMNS])
-        ids, negated, unknown, clauses, terms, words, unknown_words = out.counts[
-            : encoding.COUNTS
-        ].tolist()
+        ids, negated, unknown, terms, words, unknown_words = out.counts[: encoding.COUNTS].tolist()
         return Encoded(
             ids=out.ids[:ids],
             posts=out.posts[:ids],
@@ -139,9 +129,6 @@ class Pipeline:
             doubtful=verdicts[2 * count :],
             words=words,
             unknown_words=unknown_words,
-            clauses=out.clauses[:ids],
-            clause_posts=out.clause_posts[:clauses],
-            clause_flags=out.clause_flags[:clauses],
             contexts=out.contexts[:ids],
             lengths=out.lengths[:count],
             term_posts=out.term_posts[:terms],

@@ -48,7 +48,7 @@ class _Header(_Versions, frozen=True):
     bands: Bands | None = None
 
 
-class Outputs(NamedTuple):
+class FloatOutputs(NamedTuple):
     probabilities: Floats
     margins: Floats
     complaints: Floats
@@ -69,11 +69,11 @@ class Checkpoint:
     bands: Bands | None = None
     """Without them, they are `dev_bands`."""
 
-    def outputs(self, texts: Sequence[str]) -> Outputs:
+    def outputs(self, texts: Sequence[str]) -> FloatOutputs:
         """As torch and scikit-learn give them."""
         network, outputs = self.network, self.network.read(self.pipeline, texts)
         parts = [term_matrix(self.pipeline.encode(p), self.pipeline.size) for p in slices(texts)]
-        return Outputs(
+        return FloatOutputs(
             softmax(outputs[:, : network.labels], axis=1),
             self.svm.margins(sparse.vstack(parts, "csr"), network.polarity(outputs)),
             expit(outputs[:, -1]) * network.shape.extras,

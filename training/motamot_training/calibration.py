@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 from motamot_export.linear import Floats
 
 
-class Blend(NamedTuple):
+class Calibration(NamedTuple):
     scales: Floats
     offsets: Floats
     loss: float
@@ -28,7 +28,7 @@ def fit_blend(
     *,
     offsets: bool,
     start: list[float] | None = None,
-) -> Blend:
+) -> Calibration:
     """A scale for each model's logits and, if asked, an offset for each label.
 
     A weak pull toward the `start` scales keeps a few dev posts from making it sure of everything.
@@ -47,4 +47,4 @@ def fit_blend(
         (-3.0, 3.0) if offsets else (0.0, 0.0)
     ] * classes
     best = minimize(loss, first, bounds=bounds, method="L-BFGS-B")
-    return Blend(best.x[:models], best.x[models:], float(best.fun))
+    return Calibration(best.x[:models], best.x[models:], float(best.fun))

@@ -16,7 +16,7 @@ from pathlib import Path
 from motamot.errors import MotamotError
 from motamot.files.names import label_named
 from motamot.model.predictions import LABELS, Label
-from motamot_training.data.word_rows import Row, read_rows
+from motamot_training.data.word_rows import WordRow, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def _heads_columns(cells: list[str]) -> bool:
     return all(tags) and len(set(tags)) > 1
 
 
-def _fitting(rows: list[Row]) -> int:
+def _fitting(rows: list[WordRow]) -> int:
     if any(_heads_columns(row.cells) for row in rows[:2]):
         return len(rows)
     split = (row.cells for row in rows if len(row.cells) > 1)
@@ -115,14 +115,14 @@ def _listings(path: Path) -> Iterator[tuple[str, Label]]:
         )
 
 
-def _column(rows: list[Row], fits: Callable[[str], object]) -> list[int]:
+def _column(rows: list[WordRow], fits: Callable[[str], object]) -> list[int]:
     """The columns in which at least half of the rows fit."""
     hits = Counter(index for row in rows for index, cell in enumerate(row.cells) if fits(cell))
     return sorted(index for index, count in hits.items() if 2 * count >= len(rows))
 
 
 def _marked(
-    path: Path, rows: list[Row], word: int, mark: int, tag_of: Callable[[str], Label | None]
+    path: Path, rows: list[WordRow], word: int, mark: int, tag_of: Callable[[str], Label | None]
 ) -> Iterator[tuple[str, Label]]:
     started = False
     for row in rows:

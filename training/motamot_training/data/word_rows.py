@@ -15,12 +15,12 @@ from motamot.text.limits import MAX_POST_CHARACTERS
 # Not "#blessed" or ";)", which are entries.
 COMMENT = re.compile(r"(#|;|//)(\s|$|\1)")
 
-Fitting = Callable[[list["Row"]], int]
+Fitting = Callable[[list["WordRow"]], int]
 """How many of these rows make sense."""
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class WordRow:
     number: int
     cells: list[str]
 
@@ -28,7 +28,7 @@ class Row:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_rows(path: Path, fitting: Fitting) -> list[Row]:
+def read_rows(path: Path, fitting: Fitting) -> list[WordRow]:
     """The rows that hold anything. Text is split in the first way that makes half of them fit."""
     read = {".xlsx": _sheet, ".json": _mapping}.get(
         path.suffix.lower(), partial(_table, fitting=fitting)
@@ -43,7 +43,7 @@ def _text(path: Path) -> str:
         raise MotamotError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _table(path: Path, fitting: Fitting) -> list[Row]:
+def _table(path: Path, fitting: Fitting) -> list[WordRow]:
     lines = {}
     for number, line in enumerate(_text(path).split("\n"), 1):
         if len(line) > MAX_POST_CHARACTERS:
@@ -54,8 +54,10 @@ def _table(path: Path, fitting: Fitting) -> list[Row]:
         if line.strip() and not COMMENT.match(line.lstrip()):
             lines[number] = line
 
-    def numbered(rows: list[list[str]]) -> list[Row]:
-        return [Row(n, [cell.strip() for cell in row]) for n, row in zip(lines, rows, strict=True)]
+    def numbered(rows: list[list[str]]) -> list[WordRow]:
+        return [
+            WordRow(n, [cell.strip() for cell in row]) for n, row in zip(lines, rows, strict=True)
+        ]
 
     def fits(rows: list[list[str]]) -> bool:
         return 2 * fitting(numbered(rows)) >= len(rows)
@@ -73,17 +75,17 @@ def _split(lines: list[str], delimiter: str) -> list[list[str]]:
     )
 
 
-def _mapping(path: Path) -> Iterator[Row]:
+def _mapping(path: Path) -> Iterator[WordRow]:
     try:
         mapping = msgspec.json.decode(_text(path), type=dict[str, str | float | list[str]])
     except msgspec.DecodeError as error:
         raise MotamotError(f"{path} is not a JSON object of words: {error}") from None
     for number, (key, values) in enumerate(mapping.items(), 1):
         for value in values if isinstance(values, list) else [values]:
-            yield Row(number, [key.strip(), str(value).strip()])
+            yield WordRow(number, [key.strip(), str(value).strip()])
 
 
-def _sheet(path: Path) -> Iterator[Row]:
+def _sheet(path: Path) -> Iterator[WordRow]:
     from motamot.files.workbook import read_sheet
 
-    return (Row(number, [cell.strip() for cell in cells]) for number, cells in read_sheet(path))
+    return (WordRow(number, [cell.strip() for cell in cells]) for number, cells in read_sheet(path))

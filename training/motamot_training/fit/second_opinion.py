@@ -12,7 +12,7 @@ from motamot.model.bundle import CARD, read_bundle
 from motamot.model.cascade import Opinions, blended, unsure
 from motamot.model.transformer.build import BuildSettings, add_second_opinion
 from motamot.model.transformer.hub import fetch
-from motamot.model.transformer.sources import Adapted, Finished, Source
+from motamot.model.transformer.sources import Adapted, Finished, TransformerSource
 from motamot_export.bundling import drift_baseline
 from motamot_training.data.dataset import Dataset
 from motamot_training.fit.cascade import fit_cascade
@@ -22,7 +22,7 @@ from motamot_training.progress import Progress
 KEPT_GAIN = 0.97
 
 
-def source_for(model: str, dataset: Dataset, tune: Callable[[str], Path]) -> Source:
+def source_for(model: str, dataset: Dataset, tune: Callable[[str], Path]) -> TransformerSource:
     """A sentiment classifier as it is, or else a pretrained model with the adapters of `tune`."""
     folder = fetch(model)
     kinds = json.loads((folder / "config.json").read_bytes()).get("architectures") or ()
@@ -33,7 +33,7 @@ def source_for(model: str, dataset: Dataset, tune: Callable[[str], Path]) -> Sou
 
 def fit_second_opinion(
     bundle: Path,
-    source: Source,
+    source: TransformerSource,
     settings: BuildSettings,
     dataset: Dataset,
     progress: Progress,
@@ -63,7 +63,7 @@ def fit_second_opinion(
 
 
 def write_with_second_opinion(
-    bundle: Path, source: Source, dataset: Dataset, out: Path, progress: Progress
+    bundle: Path, source: TransformerSource, dataset: Dataset, out: Path, progress: Progress
 ) -> str:
     """The version of the bundle that it wrote."""
     manifest = read_bundle(bundle).manifest

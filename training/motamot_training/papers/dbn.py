@@ -49,7 +49,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Batch:
+class TermBatch:
     """A few posts, over only the terms that they hold."""
 
     posts: NDArray[np.intp]
@@ -96,14 +96,14 @@ class Dbn:
     def predict(self, features: csr_array) -> Classes:
         return np.asarray(_forward(self.layers, features)[-1].argmax(axis=1))
 
-    def _batches(self, features: csr_array) -> list[Batch]:
+    def _batches(self, features: csr_array) -> list[TermBatch]:
         order = self._random.permutation(features.shape[0])
         batches = []
         for start in range(0, len(order), self._settings.batch_size):
             posts = order[start : start + self._settings.batch_size]
             rows = features[posts]
             terms = np.unique(rows.indices)
-            batches.append(Batch(posts, terms, rows[:, terms].toarray()))
+            batches.append(TermBatch(posts, terms, rows[:, terms].toarray()))
         return batches
 
     def _train_rbm(self, layer: Layer, features: csr_array) -> None:
@@ -124,7 +124,7 @@ class Dbn:
                 layer.step(rate, np.vstack([seen, dreamt]), np.vstack([hidden, -hidden_again]))
                 visible_bias += rate * (seen - dreamt).sum(axis=0)
 
-    def _descend(self, batch: Batch, targets: Matrix) -> float:
+    def _descend(self, batch: TermBatch, targets: Matrix) -> float:
         """One step down the cross-entropy. Returns the squared error before it."""
         first = self.layers[0]
         touched = Layer(first.weights[batch.terms], first.bias)

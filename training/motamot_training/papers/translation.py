@@ -13,7 +13,7 @@ from motamot.files.corpus import Corpus
 from motamot.text import negation
 from motamot.text.pipeline import slices
 from motamot.text.tokeniser import Tokeniser
-from motamot_training.data.word_rows import Row, read_rows
+from motamot_training.data.word_rows import WordRow, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ def _is_word(token: str) -> bool:
     return token[0].isalpha()
 
 
-def _filled(row: Row) -> list[str]:
+def _filled(row: WordRow) -> list[str]:
     return [cell for cell in row.cells if cell]
 
 

@@ -14,7 +14,7 @@ import msgspec
 from motamot.files.layout import Layout
 from motamot.records.batch import Outcomes
 from motamot.records.fields import Keeper
-from motamot.records.groups import Group
+from motamot.records.groups import RecordGroup
 from motamot.records.outcomes import BadRecord
 from motamot.records.shapes import PRIVATE
 from motamot.text.limits import MAX_POST_CHARACTERS
@@ -72,7 +72,9 @@ def read_cells(cells: Cells, keeper: Keeper | None, with_objects: bool) -> Outco
     outcomes.others.update(cells.faults)
     for shape, names in zip(PRIVATE, private_columns(layout.names), strict=True):
         for row in (
-            Group([cells.objects(names)], keys=tuple(names)).fitting(shape.when) if names else ()
+            RecordGroup([cells.objects(names)], keys=tuple(names)).fitting(shape.when)
+            if names
+            else ()
         ):
             outcomes.others[row] = shape.reason
     outcomes.texts = _texts(cells.column(layout.text))

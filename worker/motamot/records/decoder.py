@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from motamot.records.batch import Outcomes, PostBatch
-from motamot.records.matching import Matcher
+from motamot.records.matching import ShapeMatcher
 from motamot.records.names import ID, TIME
 from motamot.records.outcomes import (
     MAX_RECORD_BYTES,
@@ -54,7 +54,7 @@ class Decoder:
         with_objects: bool = False,
     ) -> None:
         self._settings, self._framed = settings, framed
-        self._matcher = Matcher(settings, with_objects=with_objects)
+        self._matcher = ShapeMatcher(settings, with_objects=with_objects)
         named = (settings.text_field, settings.id_field or None, settings.time_field or None)
         self._may_skim = not with_objects and not any(named)
         self._skim: Skimmer | None = None
@@ -248,4 +248,4 @@ def kept_text(source: object) -> str | None:
     return texts[0] if texts and texts[0] else None
 
 
-_DEFAULT = Matcher(PostSettings())
+_DEFAULT = ShapeMatcher(PostSettings())

@@ -31,7 +31,7 @@ _MAX_KEYS = 256
 
 
 @dataclass(slots=True)
-class Group:
+class RecordGroup:
     """Some records, and the containers around each."""
 
     levels: list[list[Any]]
@@ -43,13 +43,13 @@ class Group:
     """Once the records are objects: those of their keys that a shape reads."""
     _columns: dict[Steps, list[Any]] = field(default_factory=dict)
 
-    def take(self, rows: Sequence[int], keys: Keys | None = None) -> "Group":
+    def take(self, rows: Sequence[int], keys: Keys | None = None) -> "RecordGroup":
         levels = self.levels
         if len(rows) < len(levels[0]):
             levels = [[level[row] for row in rows] for level in levels]
         elif keys is None:
             return self
-        return Group(levels, self.chain, self.whole, self.keys if keys is None else keys)
+        return RecordGroup(levels, self.chain, self.whole, self.keys if keys is None else keys)
 
     def first_set(self, lookup: Lookup) -> list[Any]:
         """Empty if the keys show that the objects hold none of it."""

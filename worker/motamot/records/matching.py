@@ -14,7 +14,7 @@ from motamot.records.fields import (
     column_within,
     encode_json,
 )
-from motamot.records.groups import Chain, Group, Keys, by_keys, may_hold
+from motamot.records.groups import Chain, Keys, RecordGroup, by_keys, may_hold
 from motamot.records.names import ID, TEXT, TIME, Role, plain
 from motamot.records.outcomes import MAX_PAGE_MEMBERS, TOO_DEEP, BadRecord, NoticeReason
 from motamot.records.parsing import UNREADABLE, holds_json, parse_json
@@ -37,7 +37,7 @@ _TEXTLESS = PostShape({}, ())
 _OFF_CHAIN = BadRecord("bad_row", "the record was skimmed for another shape")
 
 
-class Matcher:
+class ShapeMatcher:
     def __init__(self, settings: PostSettings, *, with_objects: bool = False) -> None:
         self._settings, self._with_objects = settings, with_objects
         self.keeper = Keeper(settings.keep) if settings.keep else None
@@ -56,9 +56,9 @@ class Matcher:
         """With `expected`, any record of other shapes is rejected, since it was only skimmed."""
         self._expected = expected
         self.chains.clear()
-        return self._read(Group([records]))
+        return self._read(RecordGroup([records]))
 
-    def _read(self, group: Group) -> Outcomes:
+    def _read(self, group: RecordGroup) -> Outcomes:
         values = group.levels[0]
         outcomes = Outcomes.blank(len(values))
         if len(group.levels) > _MAX_CONTAINERS:
@@ -76,7 +76,7 @@ class Matcher:
             outcomes.put(some, self._read_alike(group.take(some, keys)))
         return outcomes
 
-    def _read_alike(self, group: Group) -> Outcomes:
+    def _read_alike(self, group: RecordGroup) -> Outcomes:
         objects = group.levels[0]
         outcomes, depth = Outcomes.blank(len(objects)), len(group.chain)
         expected = self._expected[depth] if depth < len(self._expected) else None
@@ -110,7 +110,7 @@ class Matcher:
             if all(may_hold(keys, path) for path in paths_tested(shape))
         ]
 
-    def _apply(self, shape: Shape, group: Group) -> Outcomes:
+    def _apply(self, shape: Shape, group: RecordGroup) -> Outcomes:
         size = len(group.levels[0])
         if isinstance(shape, PostShape) and (not self._settings.text_field or shape not in SHAPES):
             self.chains[(*group.chain, shape)] += size
@@ -122,7 +122,7 @@ class Matcher:
         outcomes.others = dict.fromkeys(range(size), other)
         return outcomes
 
-    def _posts(self, shape: PostShape, group: Group) -> Outcomes:
+    def _posts(self, shape: PostShape, group: RecordGroup) -> Outcomes:
         settings, objects = self._settings, group.levels[0]
         blank = Outcomes.blank(len(objects))
         outcomes = Outcomes(
@@ -139,7 +139,7 @@ class Matcher:
             self.keeper.keep(outcomes, group.levels, group.levels[group.whole])
         return outcomes
 
-    def _named(self, role: Role, path: str | None, group: Group) -> list[Any] | None:
+    def _named(self, role: Role, path: str | None, group: RecordGroup) -> list[Any] | None:
         if not path:
             return None if path is None else [None] * len(group.levels[0])
         (path,) = role.best(group.keys, path)[:1] or [path]
@@ -148,9 +148,11 @@ class Matcher:
             self.seen.add(role)
         return values
 
-    def _contents(self, shape: ContainerShape, group: Group) -> Outcomes:
+    def _contents(self, shape: ContainerShape, group: RecordGroup) -> Outcomes:
         inner = group.first_set((shape.inner,)).copy() or [None] * len(group.levels[0])
-        outcomes = self._read(Group([inner, *group.levels], (*group.chain, shape), group.whole))
+        outcomes = self._read(
+            RecordGroup([inner, *group.levels], (*group.chain, shape), group.whole)
+        )
         if self._settings.id_field is None and (ids := group.first_set(shape.id)):
             own = replace(Outcomes.blank(len(ids)), ids=ids).check()
             ids = [None if row in own.others else id_ for row, id_ in enumerate(own.ids)]
@@ -162,7 +164,7 @@ class Matcher:
         return outcomes
 
     def _other_than_object(
-        self, value: Any, group: Group, row: int
+        self, value: Any, group: RecordGroup, row: int
     ) -> Outcomes | NoticeReason | BadRecord:
         if isinstance(value, BadRecord):
             return value
@@ -171,7 +173,7 @@ class Matcher:
         kind = "an empty array" if value == [] else kind_of(value)
         return BadRecord("unknown_shape", f"the JSON is {kind}, where a post is an object")
 
-    def _page(self, members: list[Any], page: Group) -> Outcomes | NoticeReason | BadRecord:
+    def _page(self, members: list[Any], page: RecordGroup) -> Outcomes | NoticeReason | BadRecord:
         self._members = len(members) + (self._members if page.whole != -1 else 0)
         if self._members > MAX_PAGE_MEMBERS:
             return BadRecord("too_large", f"the page has over {MAX_PAGE_MEMBERS:,} members")
@@ -180,7 +182,7 @@ class Matcher:
         if self.keeper and self._repeats_too_much(self.keeper, around, len(members)):
             return BadRecord("too_large", "--keep names too much of the page to copy to each post")
         levels = [members.copy(), *(level * len(members) for level in around)]
-        group = Group(levels, page.chain, -len(levels))
+        group = RecordGroup(levels, page.chain, -len(levels))
         outcomes = self._read(group)
         unknown = _unknown_rows(outcomes)
         if len(unknown) < len(members):

@@ -38,7 +38,7 @@ class _Meanings(NamedTuple):
     """Where each phrase's meanings start, by its row in the table."""
 
 
-class Matcher:
+class AliasMatcher:
     """Matches whole tokens, so that spelling, case and punctuation are the tokeniser's business."""
 
     def __init__(self, subjects: Mapping[str, Subject], tokeniser: Tokeniser) -> None:

@@ -14,7 +14,7 @@ from motamot.model.texts import as_texts
 from motamot.subjects.cues import OTHER_NAME
 from motamot.subjects.definitions import check_subjects, read_subjects
 from motamot.subjects.excerpts import OPPOSITE, OWN, SAME, Excerpt, cut_excerpts
-from motamot.subjects.matching import Matcher, MentionRows
+from motamot.subjects.matching import AliasMatcher, MentionRows
 from motamot.subjects.opinions import label_mentions
 from motamot.text.arrays import Indexes
 from motamot.text.pipeline import slices
@@ -46,7 +46,7 @@ class Subjects:
         self._tokeniser = Tokeniser()
         try:
             checked = check_subjects(subjects)
-            self._matcher = Matcher(checked, self._tokeniser)
+            self._matcher = AliasMatcher(checked, self._tokeniser)
         except ValueError as error:
             raise SettingsError(str(error)) from None
         self.names = tuple(checked)

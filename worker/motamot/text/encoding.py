@@ -20,7 +20,7 @@ SCOPES = ("none", "sentence", "clause")
 _BY_SENTENCE, _BY_CLAUSE = SCOPES.index("sentence"), SCOPES.index("clause")
 
 
-class Encoder(NamedTuple):
+class EncodingRules(NamedTuple):
     table: TokenTable
     scope: int
     padding: int
@@ -30,7 +30,7 @@ class Encoder(NamedTuple):
     shared_scripts: int
 
 
-class Columns(NamedTuple):
+class Block(NamedTuple):
     """Rows of one block, which Python allocates with a single call."""
 
     ids: Indexes
@@ -51,7 +51,7 @@ class Columns(NamedTuple):
 # Places in `counts`.
 IDS, NEGATED_IDS, UNKNOWN_IDS, TERMS, WORDS, UNKNOWN_WORDS = range(6)
 COUNTS = 6
-COLUMNS = len(Columns._fields)
+COLUMNS = len(Block._fields)
 ROWS = COLUMNS + 3
 # With fewer than this, spare room costs less than counting the hashtags.
 _FEW_TOKENS = 2000
@@ -65,33 +65,35 @@ def room(tokens: Tokens, padding: int) -> int:
 
 
 @entry
-def encode(encoder: Encoder, tokens: Tokens, words: Words, block: Indexes, verdicts: Flags) -> int:
+def encode(
+    rules: EncodingRules, tokens: Tokens, words: Words, block: Indexes, verdicts: Flags
+) -> int:
     """Fills ROWS columns in `block`, and three of `verdicts`: readable, foreign and doubtful."""
     out, posts = _columns(block), len(tokens.bounds) - 1
     for place in range(COUNTS):
         out.counts[place] = 0
-    _pad(out, encoder.padding, posts, 0)
+    _pad(out, rules.padding, posts, 0)
     for post in range(posts):
-        count = look_up(encoder.table, tokens, post, words)
-        if encoder.scope == _BY_CLAUSE:
+        count = look_up(rules.table, tokens, post, words)
+        if rules.scope == _BY_CLAUSE:
             negate_clauses(words, count)
-        elif encoder.scope == _BY_SENTENCE:
+        elif rules.scope == _BY_SENTENCE:
             negate_sentences(words, count)
-        readable, foreign, doubtful = _weigh(encoder, words, count, out.counts)
+        readable, foreign, doubtful = _weigh(rules, words, count, out.counts)
         verdicts[post], verdicts[posts + post] = readable, foreign
         verdicts[2 * posts + post] = doubtful
         first = out.counts[IDS]
         _write_post(out, words, count, post)
         out.lengths[post] = out.counts[IDS] - first
         _write_terms(out, first, post)
-        _pad(out, encoder.padding, posts, tokens.bounds[post + 1])
+        _pad(out, rules.padding, posts, tokens.bounds[post + 1])
     return 0
 
 
 @kernel
-def _columns(block: Indexes) -> Columns:
+def _columns(block: Indexes) -> Block:
     n = len(block) // ROWS
-    return Columns(
+    return Block(
         ids=block[0 * n :],
         posts=block[1 * n :],
         sources=block[2 * n :],
@@ -108,27 +110,29 @@ def _columns(block: Indexes) -> Columns:
 
 
 @kernel
-def _weigh(encoder: Encoder, words: Words, count: int, counts: Indexes) -> tuple[bool, bool, bool]:
+def _weigh(
+    rules: EncodingRules, words: Words, count: int, counts: Indexes
+) -> tuple[bool, bool, bool]:
     """Chooses the words to keep, and says whether the post is readable, foreign and doubtful."""
     spelled = unknown = unseen = shared = 0
     readable = False
     for at in range(count):
         word = words[at]
         is_word, known = word.kind >= LETTER, word.id != UNKNOWN
-        kept = known | is_word & (encoder.keeps_unknown != 0)
+        kept = known | is_word & (rules.keeps_unknown != 0)
         word.kept = kept
         readable |= kept & (is_word | (word.kind == SYMBOL)) | (word.tag != 0)
         spelled += is_word
         unknown += is_word & (not known)
-        unseen += encoder.unseen_scripts >> int(word.kind) & 1
-        shared += encoder.shared_scripts >> int(word.kind) & 1
+        unseen += rules.unseen_scripts >> int(word.kind) & 1
+        shared += rules.shared_scripts >> int(word.kind) & 1
     counts[WORDS] += spelled
     counts[UNKNOWN_WORDS] += unknown
     return readable, unseen > MUCH * spelled, shared > MUCH * spelled
 
 
 @kernel
-def _write_post(out: Columns, words: Words, count: int, post: int) -> None:
+def _write_post(out: Block, words: Words, count: int, post: int) -> None:
     counts = out.counts
     at, negated, unknown = counts[IDS], counts[NEGATED_IDS], counts[UNKNOWN_IDS]
     cut_clauses(words, count, out.scratch)
@@ -149,7 +153,7 @@ def _write_post(out: Columns, words: Words, count: int, post: int) -> None:
 
 
 @kernel
-def _write_terms(out: Columns, first: int, post: int) -> None:
+def _write_terms(out: Block, first: int, post: int) -> None:
     """Each of the post's ids, negated or not, once."""
     end, count, bits = out.counts[IDS], out.counts[TERMS], 2
     while 1 << bits < 2 * (end - first):
@@ -169,7 +173,7 @@ def _write_terms(out: Columns, first: int, post: int) -> None:
 
 
 @kernel
-def _pad(out: Columns, padding: int, posts: int, source: int) -> None:
+def _pad(out: Block, padding: int, posts: int, source: int) -> None:
     for at in range(out.counts[IDS], out.counts[IDS] + padding):
         out.ids[at], out.posts[at], out.sources[at], out.contexts[at] = PAD, posts, source, 0
     out.counts[IDS] += padding

@@ -82,7 +82,7 @@ class Pipeline:
         self.size = len(RESERVED) + len(lists.vocabulary)
         self.tokeniser = Tokeniser(settings.cleaning)
         self._name = self.tokeniser.split(lists.names[:1]).rows[1:-1]
-        self._encoder = encoding.Encoder(
+        self._rules = encoding.EncodingRules(
             token_table(settings.cleaning, lists),
             encoding.SCOPES.index(settings.negation),
             settings.padding,
@@ -112,10 +112,8 @@ class Pipeline:
     def encode_tokens(self, tokens: Tokens) -> Encoded:
         count, room = len(tokens.bounds) - 1, encoding.room(tokens, self.settings.padding)
         block, verdicts = np.empty(encoding.ROWS * room, np.intp), np.empty(3 * count, np.bool_)
-        encoding.encode(
-            self._encoder, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts
-        )
-        out = encoding.Columns(*block.reshape(encoding.ROWS, room)[: encoding.COLUMNS])
+        encoding.encode(self._rules, tokens, np.empty(2 * len(tokens.rows), WORD), block, verdicts)
+        out = encoding.Block(*block.reshape(encoding.ROWS, room)[: encoding.COLUMNS])
         ids, negated, unknown, terms, words, unknown_words = out.counts[: encoding.COUNTS].tolist()
         return Encoded(
             ids=out.ids[:ids],

@@ -39,7 +39,7 @@ from motamot.model.transformer.embeddings import Embeddings, pack_rows
 from motamot.model.transformer.pretrained import WORDS
 from motamot.model.transformer.runner import Transformer
 from motamot.model.transformer.session import start_session
-from motamot.model.transformer.sources import Source
+from motamot.model.transformer.sources import TransformerSource
 from motamot.model.transformer.subwords import SubwordTokeniser
 from motamot.model.transformer.vocabulary import pruned
 
@@ -61,7 +61,7 @@ class BuildSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
 
 def add_second_opinion(
     bundle: Path,
-    source: Source,
+    source: TransformerSource,
     settings: BuildSettings,
     out: Path,
     *,
@@ -103,7 +103,7 @@ def add_second_opinion(
 
 
 def _write_transformer(
-    folder: Path, source: Source, manifest: Manifest, blend: Blend, report: Report | None
+    folder: Path, source: TransformerSource, manifest: Manifest, blend: Blend, report: Report | None
 ) -> SecondOpinion:
     model = source.model
     labels = tuple(label for label in manifest.labels if label in source.labels)

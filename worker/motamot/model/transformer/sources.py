@@ -182,7 +182,7 @@ class Finished:
         return graphs.finish(op, graphs.each_post(op, "vectors", outputs))
 
 
-Source = Adapted | Finished
+TransformerSource = Adapted | Finished
 
 
 def label_named(name: str) -> Label | None:

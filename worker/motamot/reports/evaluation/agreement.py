@@ -39,7 +39,7 @@ class Changed(msgspec.Struct, frozen=True):
     share: Estimate | None
 
 
-class Example(msgspec.Struct, frozen=True):
+class Disagreement(msgspec.Struct, frozen=True):
     text: str
     answers: tuple[str, str]
     confidences: tuple[float | None, float | None]
@@ -57,7 +57,7 @@ class Agreement(msgspec.Struct, frozen=True):
     """Posts by the first model's answer, and then by the second's."""
     groups: dict[str, dict[str, Changed]]
     slices: dict[str, dict[str, Changed]]
-    examples: list[Example]
+    examples: list[Disagreement]
 
 
 def agreement(
@@ -132,7 +132,7 @@ def _script(text: str) -> int:
     return 2 * bool(_BENGALI.search(words)) + bool(_LATIN.search(words))
 
 
-def _examples(first: Predictions, second: Predictions, texts: Sequence[str]) -> list[Example]:
+def _examples(first: Predictions, second: Predictions, texts: Sequence[str]) -> list[Disagreement]:
     """The surest disagreement of each kind, then the next of each, so that no kind crowds out."""
     before, after = _answers(first), _answers(second)
     confidences = np.column_stack([first.confidence, second.confidence])
@@ -150,5 +150,5 @@ def _examples(first: Predictions, second: Predictions, texts: Sequence[str]) -> 
     for _, post, answers in sorted(turns, key=lambda each: each[0])[:EXAMPLES]:
         one, other = (None if np.isnan(each) else each for each in confidences[post].tolist())
         text = shortened(texts[post], POST_CHARACTERS)
-        examples.append(Example(text, answers, (one, other)))
+        examples.append(Disagreement(text, answers, (one, other)))
     return examples

@@ -2,7 +2,7 @@
 
 from motamot.printable import printable
 from motamot.reports.evaluation import charts
-from motamot.reports.evaluation.agreement import Agreement, Changed, Example
+from motamot.reports.evaluation.agreement import Agreement, Changed, Disagreement
 from motamot.reports.evaluation.answers import OUTCOMES
 from motamot.reports.evaluation.tables import cell, slice_name
 from motamot.reports.page import page, paragraph
@@ -92,7 +92,7 @@ def _shares(title: str, groups: dict[str, Changed]) -> Table:
     return Table(title, [["", "posts", "differ", "share"], *rows])
 
 
-def _examples(examples: list[Example], characters: int | None = None) -> Table:
+def _examples(examples: list[Disagreement], characters: int | None = None) -> Table:
     rows = [
         [
             *(

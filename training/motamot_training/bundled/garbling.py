@@ -5,6 +5,8 @@ import random
 import re
 from collections.abc import Callable, Sequence
 
+from motamot_training.data import lists
+
 # Bijoy's fonts draw Bengali letters in the places of Latin ones.
 _BIJOY = str.maketrans(
     dict(
@@ -52,15 +54,20 @@ _ENCODINGS: tuple[Callable[[str], str], ...] = (
 
 
 def garbled(texts: Sequence[str], count: int, seed: int) -> list[str]:
-    """Bengali posts in each broken form, and English ones whose negation is broken."""
+    """Bengali posts and runs of emoji in each broken form, and English with a broken negation."""
     chance = random.Random(seed)
     short = [text for text in texts if len(text) < 80]
     bengali = [
         text for text in short if sum("\u0980" <= c <= "\u09ff" for c in text) > len(text) / 2
     ]
     negated = [text.replace("'", "’") for text in short if "n't" in text]
+    emoji = [
+        (each + chance.choice(("", "\ufe0f"))) * chance.randint(1, 4)
+        for each in chance.choices(list(lists.emoji_valences()), k=count // 8)
+        if not each.isascii()
+    ]
+    broken = *chance.sample(bengali, count // 4), *chance.choices(negated, k=count // 4), *emoji
     return [
         *map(bijoy, chance.sample(bengali, count // 2)),
-        *(chance.choice(_ENCODINGS)(text) for text in chance.sample(bengali, count // 4)),
-        *(chance.choice(_ENCODINGS)(text) for text in chance.choices(negated, k=count // 4)),
+        *(chance.choice(_ENCODINGS)(text) for text in broken),
     ]

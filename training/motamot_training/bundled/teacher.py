@@ -21,7 +21,8 @@ SEMEVAL, VADER = 1, 2
 
 
 def train_teacher(corpora: Corpora, cache: Path, progress: Progress) -> Path:
-    passes = [partial(make, corpora) for make in (_first_pass, _second_pass, _third_pass)]
+    makers = _first_pass, _second_pass, _third_pass, _fourth_pass
+    passes = [partial(make, corpora) for make in makers]
     return fine_tune(partial(_untrained, corpora), passes, cache / "teacher", progress)
 
 
@@ -84,3 +85,17 @@ def _third_pass(corpora: Corpora) -> Pass:
         *_some(corpora.targeted("dong"), 500, seed=2),
     ]
     return Pass(examples, TEACHER_RATE * 0.65, TEACHER_RATE * 0.5)
+
+
+def _fourth_pass(corpora: Corpora) -> Pass:
+    """Posts that a CNN was unsure of, half of them English."""
+    short = [example for example in corpora.targeted("mams") if len(example.text) < 160]
+    examples = [
+        *_some(corpora.further_rated("round-4"), 9500),
+        *_some(corpora.further_rated("round-5"), 8500),
+        *_some(corpora.labelled("en-tweets/train", SEMEVAL), 700, seed=3),
+        *_some(corpora.labelled("en-extra/valence", VADER), 500, seed=3),
+        *_some(short, 400, seed=3),
+        *_some(corpora.targeted("tweets"), 400, seed=3),
+    ]
+    return Pass(examples, TEACHER_RATE * 0.5, TEACHER_RATE * 0.45)

@@ -40,11 +40,14 @@ class _Builder(GraphWriter):
 
     def pool(self, values: str, posts: str, start: Array, reduction: str) -> str:
         """Reduces each post's rows of `values` to one. The row after the last collects the pads."""
-        rows = self.once("Add", self.once("Shape", "lengths"), [1])
-        empty = self("Expand", start, self.once("Concat", rows, [1], axis=0))
+        empty = self("Expand", start, self.once("Shape", self.lengths()))
         return self(
             "ScatterND", empty, self.once("Unsqueeze", posts, [1]), values, reduction=reduction
         )
+
+    def lengths(self) -> str:
+        """A column, with a row for the pads."""
+        return self.once("Unsqueeze", self.once("Concat", "lengths", [0], axis=0), [1])
 
     def once(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         key = repr((operator, inputs))
@@ -70,6 +73,7 @@ def _vectors(op: _Builder, shape: Shape) -> str:
 
 
 def _hidden(op: _Builder, shape: Shape) -> str:
+    """In units of `hidden_step`."""
     one, zero = np.float32(1), np.uint8(ZERO)
     # onnxruntime convolves integers channels-last, so it cancels both transposes on loading.
     # An output whose zero is 0 cannot be negative: that is the ReLU.
@@ -87,12 +91,12 @@ def _hidden(op: _Builder, shape: Shape) -> str:
     if shape.summed:
         summed = op("Cast", op("Slice", features, [0], [shape.summed], [1]), to=TensorProto.FLOAT)
         sums = op.pool(summed, "posts", np.zeros(shape.summed, np.float32), "add")
-        lengths = op("Cast", op("Concat", "lengths", [0], axis=0), to=TensorProto.FLOAT)
+        lengths = op("Cast", op.lengths(), to=TensorProto.FLOAT)
         divisors = op("Max", op("Sqrt", lengths), op("Div", lengths, one * LONG_POST**0.5), one)
-        sums = op("Div", op("Mul", sums, "sum_step"), op("Unsqueeze", divisors, [1]))
+        sums = op("Div", op("Mul", sums, "sum_step"), divisors)
         pooled = op("Concat", pooled, op("QuantizeLinear", sums, one, np.uint8(0)), axis=1)
     hidden = op("Cast", op("MatMulInteger", pooled, "hidden"), to=TensorProto.FLOAT)
-    return op("Relu", op("Add", op("Mul", hidden, "hidden_step"), "hidden_bias"))
+    return op("Relu", op("Add", hidden, "hidden_offset"))
 
 
 def _linear_sums(op: _Builder, svm: Svm, gate: Gate) -> list[str]:
@@ -123,6 +127,7 @@ def _outputs(op: _Builder, network: Network, svm: Svm, gate: Gate) -> dict[str, 
     layer = np.vstack([network.output.weight.detach().T, network.output.bias.detach()]).astype(
         float
     )
+    layer[:-1] *= op.constants["hidden_step"][:, None]
     polarity = network.polarity(layer) * svm.coefficients[0, -1]
     columns = [layer[:, : network.labels], polarity, 0 * polarity]
     outputs: dict[str, list[str | int]] = {"margin": ["batch", 1], "gate": ["batch", 1]}

@@ -51,7 +51,7 @@ def quantise(network: Network, ceilings: Array) -> dict[str, Array]:
         "sum_step": filter_step[: len(sum_step)] / sum_step,
         "hidden": np.rint(hidden / hidden_step).astype(np.int8),
         "hidden_step": hidden_step,
-        "hidden_bias": state["hidden.bias"],
+        "hidden_offset": state["hidden.bias"] / hidden_step,
         # The graph does not read the rest: it is where fine-tuning starts.
         "word_step": word_step,
         **{f"float.{name}": value for name, value in state.items() if "." in name},

@@ -40,11 +40,11 @@ class Grader:
     def grade_outputs(self, outputs: Outputs, encoded: Encoded) -> Predictions:
         """The same result from the graph's own outputs, with no arrays in between."""
         evidence = Evidence(
-            np.ascontiguousarray(outputs.probabilities, np.float64).ravel(),
-            np.ascontiguousarray(outputs.margin, np.float64),
+            outputs.probabilities.ravel(),
+            outputs.margin,
             self._bands,
-            np.ascontiguousarray(outputs.complaint, np.float64),
-            np.ascontiguousarray(outputs.gate, np.float64),
+            outputs.complaint,
+            outputs.gate,
             encoded.readable,
             encoded.foreign,
             encoded.doubtful,

@@ -28,6 +28,7 @@ SAMPLE_TOLERANCE = 0.01
 # Relative and absolute, in logits. A difference in a float's last place can round a byte the other
 # way, and over many layers that grows to the size of the bytes' own error.
 TRANSFORMER_TOLERANCES = (0.15, 1.0)
+_HEAP_BYTES = 48 * 2**20
 
 
 class Classifier:
@@ -42,6 +43,9 @@ class Classifier:
         """The most posts that take a few seconds at worst; None where any batch does."""
         self._graph = Graph(bundle.graph)
         self._grader = Grader(bundle.manifest.labels, bundle.manifest.bands)
+        # glibc keeps up to twice the largest block that it has freed. With less than a slice needs,
+        # each batch would pay for fresh pages, which can add a third to its time.
+        np.empty(_HEAP_BYTES // 2, np.uint8)
 
     @classmethod
     def load(

@@ -1,5 +1,7 @@
 """Runs a bundle's ONNX graph on encoded posts."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -29,19 +31,22 @@ class Graph:
         options.enable_mem_pattern = False
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [(each.name, _reader(each.name)) for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
+        # Compiled code reads them as they are.
+        if {each.type for each in self._session.get_outputs()} != {"tensor(double)"}:
+            raise ValueError("its graph's outputs are not all doubles")
 
     def run(self, encoded: Encoded) -> Outputs:
-        inputs = {name: _input(encoded, name) for name in self._inputs}
+        inputs = {name: read(encoded) for name, read in self._inputs}
         probabilities, *columns = self._session.run(self._outputs, inputs)
         if "complaint" not in self._outputs:
             columns.append(np.full(len(encoded), -np.inf))
         return Outputs(probabilities, *map(np.ndarray.ravel, columns))
 
 
-def _input(encoded: Encoded, name: str) -> object:
-    """Each is the field of that name, but for two of format 1."""
+def _reader(name: str) -> Callable[[Encoded], object]:
+    """Each input is the field of its name, but for two of format 1."""
     if name == "count":
-        return np.array([len(encoded)])
-    return getattr(encoded, "term_ids" if name == "terms" else name)
+        return lambda encoded: np.array([len(encoded)])
+    return attrgetter("term_ids" if name == "terms" else name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -93,7 +94,7 @@ class Predictions:
     def columns(self) -> Columns:
         label, strength, reason = _COLUMNS.take(self.grade, axis=1).tolist()
         confidence, score = self.confidence.tolist(), self.score.tolist()
-        for index in (self.grade >= NO_TEXT).nonzero()[0].tolist():
+        for index in compress(count(), reason):
             confidence[index] = score[index] = None
         return Columns(label, strength, confidence, score, reason, self.complaint.tolist())
 

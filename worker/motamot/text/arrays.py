@@ -1,5 +1,6 @@
 """The kinds of array that the pipeline passes about."""
 
+import codecs
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def record(**fields: type[np.generic]) -> np.dtype[Any]:
 
 
 def codes_of(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.frombuffer(codecs.utf_32_le_encode(text, "surrogatepass")[0], np.uint32)
 
 
 def text_of(codes: Codes) -> str:

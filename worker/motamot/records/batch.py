@@ -72,7 +72,9 @@ class Outcomes:
             self.others = part.others
             return
         for column, values in zip(self.columns, part.columns, strict=True):
-            if self.others or not is_unset(values):
+            if isinstance(rows, range):
+                column[rows.start : rows.stop : rows.step] = values
+            elif self.others or not is_unset(values):
                 for row, value in zip(rows, values, strict=True):
                     column[row] = value
         if self.others:

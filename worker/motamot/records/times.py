@@ -12,6 +12,8 @@ _MONTHS = {
     for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
+# Version 1.1: Wed Apr 06 19:13:37 +0000 2011
+_TWITTER = re.compile(r"... ... \d\d \d\d:\d\d:\d\d [-+]\d{4} \d{4}", re.ASCII)
 # 14 May 2024, or 14.05.2024, which is nowhere written with the month first; and May 14, 2024.
 _DAY_FIRST = re.compile(
     r"([A-Za-z]+, )?(?P<day>\d\d?)[-. ](?P<month>[A-Za-z]+|(?<=\.)\d\d?)[-., ]+(?P<year>\d{4}),?"
@@ -36,9 +38,13 @@ def iso_times(values: Sequence[Any]) -> list[str | None] | None:
         distinct = set(values)
     except TypeError:
         return list(map(iso_time, values))
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, KeyError):
         if all(map(_ISO.fullmatch, distinct)) and all(map(datetime.fromisoformat, distinct)):
             return list(values)
+        if all(map(_TWITTER.fullmatch, distinct)):
+            read = {value: _from_twitter(value) for value in distinct}
+            if all(map(datetime.fromisoformat, read.values())):
+                return list(map(read.get, values))
     return list(map({value: iso_time(value) for value in distinct}.__getitem__, values))
 
 
@@ -58,9 +64,8 @@ def iso_time(value: object) -> str | None:
 
 
 def _from_text(text: str) -> str | None:
-    if len(text) == 30 and text[3] == " ":  # Twitter v1.1: Wed Apr 06 19:13:37 +0000 2011
-        zone = "Z" if text[20:25] == "+0000" else f"{text[20:23]}:{text[23:25]}"
-        text = f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}{zone}"
+    if _TWITTER.fullmatch(text):
+        text = _from_twitter(text)
     elif spelled := _DAY_FIRST.match(text) or _MONTH_FIRST.match(text):
         day, month, year = spelled.group("day", "month", "year")
         month = month if month.isdecimal() else _MONTHS[month[:3].title()]
@@ -71,6 +76,11 @@ def _from_text(text: str) -> str | None:
         text := text.replace("/", "-").replace(" UTC", "Z").replace(" GMT", "Z")
     )
     return text if _ISO.fullmatch(text) else _written(parsed)
+
+
+def _from_twitter(text: str) -> str:
+    zone = "Z" if text[20:25] == "+0000" else f"{text[20:23]}:{text[23:25]}"
+    return f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}{zone}"
 
 
 def _from_number(number: float) -> str | None:

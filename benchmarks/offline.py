@@ -1,5 +1,6 @@
 """The parts that need no broker. Each returns its raw measurements, in a list by pass."""
 
+import compileall
 import json
 import random
 import sys
@@ -15,7 +16,7 @@ import msgspec
 from benchmarks import in_process
 from benchmarks.bench import Bench
 from benchmarks.peer_models import KINDS
-from benchmarks.processes import MOTAMOT, run
+from benchmarks.processes import MOTAMOT, ROOT, run
 from benchmarks.workloads import UNSEEN, times, with_mentions, write_subjects
 from motamot import Classifier
 from motamot.files.corpus import read_corpus
@@ -133,7 +134,8 @@ def _commands(posts: str, out: str, subjects: Path) -> dict[str, list[object]]:
 
 
 def start_up(bench: Bench) -> dict:
-    """CPU seconds."""
+    """CPU seconds, with bytecode as pip leaves it, though PYTHONDONTWRITEBYTECODE may be set."""
+    compileall.compile_dir(ROOT / "worker", quiet=1)
     commands = {
         "import": (sys.executable, "-c", "import onnxruntime"),
         "help": (*MOTAMOT, "--help"),

@@ -40,8 +40,7 @@ def _labelled(data: Path) -> tuple[Pairs, Pairs]:
     from motamot_training.data.examples import label_of
 
     folder = corpora.Corpora(data)
-    written = *corpora.core_written(), *corpora.more_written(), *corpora.written_words()
-    examples = *written, *folder.rated("train"), *folder.further_rated()
+    examples = *corpora.all_written(), *folder.rated("train"), *folder.further_rated()
     rated = {example.text: example.label for example in examples if example.label}
     by_people = {
         row["text"]: row.get("label") or _BY_STARS.get(row.get("stars"))

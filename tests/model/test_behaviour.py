@@ -31,7 +31,7 @@ def test_a_plain_case_gets_its_obvious_label(case):
     assert (result.label or result.reason) in allowed
 
 
-def test_no_case_is_a_drill_that_the_model_trained_on():
+def test_no_case_is_a_template_that_the_model_trained_on():
     words = CLASSIFIER.pipeline.tokeniser.words
     trained = set(map(tuple, words(templated().texts)))
     assert not trained & set(map(tuple, words([case["text"] for case in CASES])))

@@ -1,6 +1,5 @@
 """`motamot label`."""
 
-import gc
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -84,8 +83,6 @@ def command(
     )
     with stoppable(), results_file as writer, closing(bar):
         classifier = Classifier.load(model, threads=threads)
-        # A block's rows are thousands of lists, none of them in a cycle.
-        gc.set_threshold(200_000)
         if not files and sys.stdin.isatty():
             say("Type one post a line, and Ctrl-D to end.")
         for chunk in read_files(

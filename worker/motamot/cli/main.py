@@ -1,5 +1,7 @@
 """The `motamot` command."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import os
@@ -83,6 +85,9 @@ def motamot() -> None:
 
 
 def main() -> None:
+    # Imports and batches make many objects and next to no cycles, and none matter at the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         motamot(prog_name="motamot")
     except MotamotError as error:

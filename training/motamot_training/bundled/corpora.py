@@ -43,7 +43,8 @@ def more_written(*, held_out: bool = False) -> list[Example]:
 
 def all_written() -> list[Example]:
     """All but those that are held out."""
-    return [*core_written(), *more_written(), *written_words(), *written(folder="plain")]
+    others = (each for folder in ("plain", "customers") for each in written(folder=folder))
+    return [*core_written(), *more_written(), *written_words(), *others]
 
 
 class Corpora:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +17,8 @@ from motamot_training.bundled.corpora import UNLABELLED, Corpora, all_written, m
 from motamot_training.bundled.garbling import garbled
 from motamot_training.bundled.names import proper_names
 from motamot_training.bundled.soft_targets import corpus_targets, distilled_targets, rated_targets
-from motamot_training.bundled.word_vectors import word_vectors
+from motamot_training.bundled.word_vectors import polar_words, word_vectors
+from motamot_training.data import lists
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.vocabulary import count_words
 from motamot_training.distil.soft_targets import SoftTargets
@@ -39,11 +41,19 @@ NOT_DECLINED = {"pcm"}
 # Words start from the teacher's vectors, so their own have less to learn.
 RECIPE = replace(
     RECIPES["default"],
-    epochs=4,
+    epochs=3,
+    largest_batch=512,
     learning_rate=6e-3,
-    vector_learning_rate=1.2e-3,
+    vector_learning_rate=1.5e-3,
     initial_spread=0.005,
-    dropout=0.15,
+    dropout=0.05,
+    word_dropout=0.15,
+    least_count=3,
+    most_words=100_000,
+)
+# The first CNN is never served, so it may be slow.
+WIDE = msgspec.structs.replace(
+    RECIPE.shape, dimensions=64, filters=192, summed=64, hidden=128, flipped=16
 )
 
 
@@ -70,11 +80,14 @@ def first_plan(corpora: Corpora) -> Plan:
     texts = [example.text for example in written]
     uses = Counter(re.findall("[a-z]+", " ".join(texts).lower()))
     ordinary = {*re.findall(r"\b[a-z]+", " ".join(texts)), *(w for w in uses if uses[w] >= 8)}
+    everything = [text for name in UNLABELLED for text in corpora.texts(name)]
+    names = [*proper_names(everything, ordinary), *lists.words("corpus-names.txt")]
+    polar = set[str]().union(*polar_words().values())
     return Plan(
         dataset=Dataset(train=rated, dev=dev_posts(corpora), unlabelled=_texts(corpora, ENGLISH)),
-        recipe=RECIPE,
-        words=list(count_words(Tokeniser(), texts)),
-        names=proper_names([text for name in UNLABELLED for text in corpora.texts(name)], ordinary),
+        recipe=replace(RECIPE, shape=WIDE, dropout=0.15),
+        words=[*count_words(Tokeniser(), texts), *sorted(polar)],
+        names=[name for name in names if name not in polar],
         word_vectors=word_vectors,
         soft_targets=soft_targets,
     )
@@ -92,15 +105,7 @@ def final_plan(corpora: Corpora, first: Checkpoint, progress: Progress) -> Plan:
     return replace(
         plan,
         dataset=replace(plan.dataset, unlabelled=unlabelled),
-        recipe=replace(
-            RECIPE,
-            epochs=3,
-            largest_batch=512,
-            least_count=3,
-            most_words=100_000,
-            dropout=0.05,
-            learning_rate=5e-3,
-        ),
+        recipe=RECIPE,
         decline=[
             *corpora.texts("other-languages/train"),
             *(row["text"] for row in more if row["language"] not in NOT_DECLINED),

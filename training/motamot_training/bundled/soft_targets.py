@@ -26,10 +26,10 @@ from motamot_training.distil.soft_targets import SoftTargets
 from motamot_training.progress import Progress
 
 SMOOTHING = 0.09
-TEMPLATE_REPEATS = 3
-CONTRASTS = 30_000
-RENAMED = 12_000
-VARIATIONS = 120_000
+TEMPLATE_REPEATS = 4
+CONTRASTS = 50_000
+RENAMED = 30_000
+VARIATIONS = 300_000
 # People labelled these in their own ways, so a label counts as evidence and not as the answer.
 LABELLED_BY_PEOPLE = (
     *("en-tweets/train", "en-extra/tweets", "en-extra/dynasent", "en-sentiment140/train"),
@@ -52,7 +52,7 @@ def rated_targets(dataset: Dataset, folds: NDArray[np.int64]) -> SoftTargets:
     others = lists.words("identities-ambiguous.txt")
     return SoftTargets.join(
         [
-            *(rated, plain),
+            *(rated, plain, plain),
             SoftTargets.of(short, LABELS, np.arange(len(short)) % FOLDS, SMOOTHING),
             compositions.joined(SoftTargets.join([rated, plain, plain]), CONTRASTS, seed=0),
             compositions.renamed(
@@ -95,9 +95,10 @@ def distilled_targets(
     folds: NDArray[np.int64],
     progress: Progress,
 ) -> SoftTargets:
-    """The unlabelled posts and variations, as a first CNN and an n-gram SVM label them together.
+    """Every post, and variations, as a wider CNN and an n-gram SVM label them together.
 
-    The two err in different places, so together they are better than either.
+    The two err in different places, so together they are better than either. A rated post is
+    among them too, since one reading of a doubtful post is no sure answer.
     """
     posts, names = dataset.labelled, first.pipeline.lists.names
     progress.note(f"fitting the n-gram teacher on {len(posts):,} posts")
@@ -112,7 +113,7 @@ def distilled_targets(
     numbers = dataset.dev.numbers(LABELS)
     blend = fit_blend(read(dataset.dev.texts)[0], numbers, np.ones(len(numbers)), offsets=True)
     varied, varied_folds = vary(posts.texts, [1] * len(posts), folds, VARIATIONS, seed=0)
-    texts = [*dataset.unlabelled, *varied]
+    texts = [*dataset.unlabelled, *posts.texts, *varied]
     progress.note(f"the two label {len(texts):,} posts and variations")
     logits, extras = read(texts)
     targets = softmax(blend(logits), axis=1) * _evidence(corpora, posts, texts)
@@ -123,7 +124,7 @@ def distilled_targets(
         texts,
         targets,
         np.column_stack([ratings, expit(extras[:, 1] + COMPLAINT_OFFSET)]),
-        np.concatenate([np.arange(len(dataset.unlabelled)) % FOLDS, varied_folds]),
+        np.concatenate([np.arange(len(dataset.unlabelled)) % FOLDS, folds, varied_folds]),
     )
     return _with_valences(distilled, corpora.labelled("en-extra/valence", 0))
 

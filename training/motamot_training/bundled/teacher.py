@@ -21,7 +21,7 @@ SEMEVAL, VADER = 1, 2
 
 
 def train_teacher(corpora: Corpora, cache: Path, progress: Progress) -> Path:
-    makers = _first_pass, _second_pass, _third_pass, _fourth_pass
+    makers = _first_pass, _second_pass, _third_pass, _fourth_pass, _last_pass
     passes = [partial(make, corpora) for make in makers]
     return fine_tune(partial(_untrained, corpora), passes, cache / "teacher", progress)
 
@@ -99,3 +99,20 @@ def _fourth_pass(corpora: Corpora) -> Pass:
         *_some(corpora.targeted("tweets"), 400, seed=3),
     ]
     return Pass(examples, TEACHER_RATE * 0.5, TEACHER_RATE * 0.45)
+
+
+def _last_pass(corpora: Corpora) -> Pass:
+    """As the rate falls to nothing: posts that no model picked, and customers' own words."""
+    short = [example for example in corpora.targeted("mams") if len(example.text) < 160]
+    examples = [
+        *_some(corpora.rated("train"), 4500, seed=4),
+        *_some(corpora.further_rated("round-4"), 1500, seed=4),
+        *_some(corpora.further_rated("round-5"), 2000, seed=4),
+        *_some(written(folder="customers"), 2400),
+        *_some(written(folder="plain"), 500, seed=4),
+        *_some(core_written(), 500, seed=4),
+        *_some([example for example in core_written() if example.targets], 300),
+        *_some(short, 200, seed=4),
+        *_some(corpora.targeted("dong"), 200, seed=4),
+    ]
+    return Pass(examples, TEACHER_RATE * 0.45, 0.0)

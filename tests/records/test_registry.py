@@ -281,5 +281,5 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     for name in ("motamot.records.framed", "motamot.records.avro"):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "fastavro", None)
-    with pytest.raises(SettingsError, match=r"pip install '\.\[avro\]'"):
+    with pytest.raises(SettingsError, match=r"pip install -e '\.\[avro\]'"):
         Labeller(PostSettings(schema_registry="http://127.0.0.1:1"))

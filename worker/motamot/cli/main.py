@@ -74,7 +74,7 @@ class LazyGroup(click.Group):
                 raise
             raise SettingsError(
                 f"this needs {error.name}, which comes with the '{extra}' extra. "
-                f"In a checkout, run: pip install '.[{extra}]'"
+                f"In a checkout, run: pip install -e '.[{extra}]'"
             ) from None
 
 

@@ -23,7 +23,7 @@ def avro_extra() -> Iterator[None]:
     except ImportError as error:
         raise SettingsError(
             f"Avro and --schema-registry need {error.name}, which comes with the 'avro' extra. "
-            "In a checkout, run: pip install '.[avro]'"
+            "In a checkout, run: pip install -e '.[avro]'"
         ) from None
 
 

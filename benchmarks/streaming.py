@@ -13,7 +13,7 @@ from motamot.records.encoders import AvroPostEncoder
 from motamot.records.registry import Registry
 from motamot.records.settings import RegistrySettings
 from motamot.service.settings import BATCH_SIZES
-from tests.records.registry import _fetched, _running
+from tests.records.registry import registry_jar, running_registry
 
 _SMALL, _FULL, _SLOW = 100_000, 10_000, 160
 # Posts a second, and for how many seconds in each pass.
@@ -92,7 +92,7 @@ def features(bench: Bench) -> dict:
     plain, full = small(texts), bench.posts.payloads(texts[: bench.scaled(2 * _FULL)])
     results = defaultdict(list)
     with ExitStack() as stack:
-        url = stack.enter_context(_running(_fetched()))
+        url = stack.enter_context(running_registry(registry_jar()))
         encoder = AvroPostEncoder(Registry(RegistrySettings(schema_registry=url)), "posts")
         avro = small(texts, lambda id_, text: encoder.encode(id_, text, None))
         once = "--delivery", "exactly-once"

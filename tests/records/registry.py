@@ -29,11 +29,11 @@ def registry():
     """One registry for the whole run, at `registry.url`. Give each test subjects of its own."""
     if not shutil.which("java") or not shutil.which("mvn"):
         pytest.skip("a schema registry needs Java and Maven on the PATH")
-    with _running(_fetched()) as url:
+    with running_registry(registry_jar()) as url:
         yield RunningRegistry(url)
 
 
-def _fetched():
+def registry_jar():
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "motamot"
     folder = cache / f"apicurio-{VERSION}"
     cache.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,7 @@ def _fetched():
 
 
 @contextmanager
-def _running(jar):
+def running_registry(jar):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}/apis/ccompat/v6"

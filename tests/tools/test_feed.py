@@ -1,5 +1,8 @@
 import json
+import re
 from types import SimpleNamespace
+
+import pytest
 
 from motamot.tools import feed
 
@@ -45,3 +48,11 @@ def test_a_rate_spreads_records_evenly(monkeypatch):
     feeder.send([(None, b"x")] * 12)
     feeder.send([(None, b"x")])
     assert sent == [(0, 5), (0.05, 5), (0.1, 2), (0.12, 1)]
+
+
+@pytest.mark.parametrize("client", ["librdkafka"])
+@pytest.mark.parametrize("command", [("feed", "examples/posts.jsonl"), ("replay",)], ids=" ".join)
+def test_a_clients_warning_has_its_time_level_and_source(line, command):
+    ignored = "--producer-config", "fetch.min.bytes=2"
+    log = line.create().command(*command, *ignored).succeeds()
+    assert re.search(r"^\d\d:\d\d:\d\d warning librdkafka: .*fetch\.min\.bytes", log, re.MULTILINE)

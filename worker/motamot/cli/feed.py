@@ -12,6 +12,8 @@ from motamot.errors import MotamotError, SettingsError
 from motamot.files.records import Records, read_records
 from motamot.kafka.cluster import Cluster
 from motamot.kafka.connection import ConnectionSettings
+from motamot.monitoring.logs import configure_logs
+from motamot.monitoring.settings import MonitorSettings
 from motamot.printable import printable
 from motamot.records.settings import FileSettings, RegistrySettings
 from motamot.service.watchdog import Watchdog
@@ -45,6 +47,8 @@ def command(
     """
     if feed.loop and STDIN in paths:
         raise SettingsError("--loop cannot read standard input twice. Give a file.")
+    secrets = connection.secrets() + registry.secrets()
+    configure_logs(MonitorSettings(log_format="text"), secrets=secrets)
     watchdog = Watchdog(stop_status=0 if feed.loop else 1)
     with watchdog, Cluster(connection) as cluster:
         (topic,), problems = feed.input_topics, 0

@@ -9,6 +9,8 @@ from motamot.cli.flags import flags
 from motamot.errors import MotamotError
 from motamot.kafka.cluster import Cluster
 from motamot.kafka.connection import ConnectionSettings
+from motamot.monitoring.logs import configure_logs
+from motamot.monitoring.settings import MonitorSettings
 from motamot.printable import printable
 from motamot.service.watchdog import Watchdog
 from motamot.tools.replay import Replay, ReplaySettings
@@ -24,6 +26,7 @@ def command(settings: ReplaySettings, connection: ConnectionSettings) -> None:
 
     Each goes once, however often this is run. One that fails again becomes a new dead letter.
     """
+    configure_logs(MonitorSettings(log_format="text"), secrets=connection.secrets())
     watchdog = Watchdog(deadline=settings.retry_deadline, grace=GRACE_SECONDS, stop_status=1)
     with watchdog, Cluster(connection) as cluster, ExitStack() as stack:
         replays = [

@@ -22,8 +22,8 @@ _COLOURS = {"negative": "red", "positive": "green"}
 @click.option(
     "--model",
     default="default",
-    metavar="NAME|DIR",
-    help="default, accurate, or a bundle's folder.",
+    metavar="default|accurate|DIR",
+    help="A bundled model, or a bundle's folder.",
 )
 @click.option(
     "--subjects",

@@ -21,20 +21,21 @@ _BATCH_POSTS = 2_000
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="A .jsonl or .json file of results; or a .csv, .tsv, .xlsx or .parquet table with the "
-    "input's columns and ours.",
+    "input's columns and the results'.",
 )
 @click.option(
     "--model",
     default="default",
-    metavar="NAME|DIR",
-    help="default, accurate, or a bundle's folder.",
+    metavar="default|accurate|DIR",
+    help="A bundled model, or a bundle's folder.",
 )
 @click.option(
     "--threads",
     type=click.IntRange(min=1),
     default=1,
     show_default=True,
-    help="How many cores the model may use. It pays with --model accurate.",
+    metavar="N",
+    help="How many cores the accurate model may use.",
 )
 @click.option(
     "--only",

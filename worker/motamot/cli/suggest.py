@@ -28,6 +28,7 @@ from motamot.tools.suggest import suggest
     default=300,
     show_default=True,
     type=click.IntRange(1),
+    metavar="N",
     help="How many posts to pick.",
 )
 @click.option(

@@ -28,7 +28,7 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     label: Annotated[Label | None, _doc("The post's sentiment; null if it was declined.")]
     strength: Annotated[Strength | None, _doc("Null for a neutral or declined post.")]
     confidence: Annotated[float | None, _doc("The probability that the label is right.")]
-    score: Annotated[float | None, _doc("Positive against negative, in standard deviations.")]
+    score: Annotated[float | None, _doc("Below 0 is negative, and above 0 is positive.")]
     model: Annotated[str, _doc("The bundle's name and a digest of its contents.")]
     reason: Annotated[Reason | None, _doc("Why the post was declined.")] = None
     complaint: Annotated[bool, _doc("Whether a customer reports a problem.")] = False

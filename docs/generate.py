@@ -30,9 +30,8 @@ METRICS = """\
 
 `motamot run` serves these at `/metrics`, with the Prometheus client's usual `process_` metrics on
 Linux. A batch is counted once it is committed. No label takes its value from a post, and every
-counter starts at zero. [Operations](operations.md) has the health checks, the dashboard and queries
-to
-start from; the [runbook](runbook.md) has the alerts.
+counter starts at zero. [Operations](operations.md) has the health checks, the dashboard and
+example queries; the [runbook](runbook.md) has the alerts.
 """
 
 PROMETHEUS_RULE = """\

@@ -183,7 +183,7 @@ def _open_transformer(bundle: Bundle, threads: int, cache: bool) -> "Transformer
 def lacks_extra(job: str, error: ModuleNotFoundError) -> str:
     return (
         f"{job} needs {error.name}, which comes with the 'accurate' extra. "
-        "In a checkout, run: pip install '.[accurate]'"
+        "In a checkout, run: pip install -e '.[accurate]'"
     )
 
 

@@ -106,11 +106,10 @@ def fine_tuning(data: Path, folder: Path) -> None:
 
 
 def second_opinion(data: Path, folder: Path) -> None:
-    """All of bn-posts/train and 3,000 of the comments reach the transformer. It takes an hour."""
+    """The comments draw the lines in another way, so they are background."""
     options = [
         *("--dev", data / "bn-posts/dev.jsonl", "--background", data / "bn-extra/comments.jsonl"),
         *("--second-opinion", "FacebookAI/xlm-roberta-large", "--teacher-cache", "build/teachers"),
-        *("--teacher-posts", 7700),
     ]
     bundle, _, _ = train(pairs(data, "bn-posts/train"), folder, *options)
     header("test", "`--second-opinion`")

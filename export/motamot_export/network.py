@@ -122,6 +122,11 @@ class Network(nn.Module):
     def read(self, pipeline: Pipeline, texts: Sequence[str]) -> NDArray[np.float32]:
         return torch.cat([self(pipeline.encode(part)) for part in slices(texts)]).numpy()
 
+    @torch.no_grad()
+    def scale_logits(self, factor: float) -> None:
+        for parameter in self.output.parameters():
+            parameter[: self.labels] *= factor
+
     def polarity(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """The rating, or else the log-odds of the most positive label against the most negative."""
         return outputs[:, self.labels] if self.shape.extras else outputs[:, -1] - outputs[:, 0]

@@ -15,7 +15,7 @@ from motamot_export.bundling import make_bundle, write_bundle
 from motamot_export.checkpoint import Checkpoint
 from motamot_training.bundled import card
 from motamot_training.bundled.corpora import Corpora
-from motamot_training.bundled.plan import dev_posts, final_plan, first_plan
+from motamot_training.bundled.plan import calibrated, dev_posts, final_plan, first_plan
 from motamot_training.bundled.teacher import train_teacher
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.fit.plan import Plan, train
@@ -43,7 +43,7 @@ def main(data: Path, cache: Path) -> None:
         final = _trained(
             lambda: final_plan(corpora, first, progress), cache / "final.npz", progress
         )
-        bundle = make_bundle(final)
+        bundle = make_bundle(calibrated(final, corpora))
         write_bundle(bundle, card.PROVENANCE, DEFAULT_BUNDLE)
         _write_accurate(adapters, corpora, progress)
     click.echo(bundle.version)

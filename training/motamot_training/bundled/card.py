@@ -6,8 +6,9 @@ LICENCE = "CC BY 4.0. Some of the text that it learnt from states no licence: it
 ACCURATE_LICENCE = LICENCE + " Its transformer is XLM-RoBERTa-large (MIT), with our adapters."
 SOURCES = (
     "Its labels follow the guide in docs/labels.md. Most of them were given by a language model: "
-    "to real posts from the sources below, and to posts that it wrote. The lists of emoji and "
-    "names are model-written too. It stores no outside word list and no post.",
+    "to real posts from the sources below, and to posts that it wrote. It also wrote the lists of "
+    "emoji and names, and marked which of those sources' words are names, or take a side. The "
+    "bundle stores no outside word list and no post.",
     "Sources under MIT, Apache-2.0 or Creative Commons Attribution. Bengali: Romim et al. 2022; "
     "Rahman and Dey 2018; Biswas and Hasan 2025 (stated second-hand). Romanised Bengali: "
     "BnSentMix (Alam et al. 2024); BanglaTLit (Fahim et al. 2024). English: SemEval 2013-2017 "

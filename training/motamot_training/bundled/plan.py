@@ -1,5 +1,6 @@
 """Which data the bundled CNN learns from, and how."""
 
+import copy
 import random
 import re
 from collections import Counter
@@ -8,22 +9,31 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
+from motamot.model.predictions import LABELS
 from motamot.text.tokeniser import Tokeniser
 from motamot_export.checkpoint import Checkpoint
 from motamot_training.bundled.card import PROVENANCE
 from motamot_training.bundled.corpora import UNLABELLED, Corpora, all_written, more_written
 from motamot_training.bundled.garbling import garbled
 from motamot_training.bundled.names import proper_names
-from motamot_training.bundled.soft_targets import corpus_targets, distilled_targets, rated_targets
+from motamot_training.bundled.soft_targets import (
+    about_people,
+    corpus_targets,
+    distilled_targets,
+    rated_targets,
+)
 from motamot_training.bundled.word_vectors import polar_words, word_vectors
+from motamot_training.calibration import fit_blend
 from motamot_training.data import lists
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.vocabulary import count_words
 from motamot_training.distil.soft_targets import SoftTargets
 from motamot_training.fit.plan import Plan
 from motamot_training.fit.recipes import RECIPES
+from motamot_training.fit.strength import fit_bands
 from motamot_training.progress import Progress
 
 # So that no one kind of text outweighs the rest.
@@ -56,9 +66,27 @@ WIDE = msgspec.structs.replace(
     RECIPE.shape, dimensions=64, filters=192, summed=64, hidden=128, flipped=16
 )
 
+# Added to the logits of negative, neutral and positive. On the dev posts this costs no accuracy,
+# and finds more of the posts that take a side.
+OFFSETS = (0.1, -0.25, 0.0)
+
 
 def dev_posts(corpora: Corpora) -> LabelledPosts:
     return LabelledPosts.of([*corpora.rated("dev"), *more_written(held_out=True)])
+
+
+@torch.no_grad()
+def calibrated(checkpoint: Checkpoint, corpora: Corpora) -> Checkpoint:
+    """On real posts alone, half of them hard. Written ones are easy, and would make it too sure."""
+    fair, network = corpora.rated("dev"), copy.deepcopy(checkpoint.network)
+    hard = random.Random(0).sample(corpora.further_rated(held_out=True), len(fair))
+    posts, labels = LabelledPosts.of([*fair, *hard]), network.labels
+    network.output.bias[:labels] += torch.tensor(OFFSETS)
+    logits = network.read(checkpoint.pipeline, posts.texts)[:, :labels]
+    fitted = fit_blend([logits], posts.numbers(LABELS), np.ones(len(posts)), offsets=False)
+    network.scale_logits(float(fitted.scales[0]))
+    adjusted = replace(checkpoint, network=network)
+    return replace(adjusted, bands=fit_bands(adjusted))
 
 
 def _texts(corpora: Corpora, names: Sequence[str]) -> list[str]:
@@ -85,7 +113,7 @@ def first_plan(corpora: Corpora) -> Plan:
     polar = set[str]().union(*polar_words().values())
     return Plan(
         dataset=Dataset(train=rated, dev=dev_posts(corpora), unlabelled=_texts(corpora, ENGLISH)),
-        recipe=replace(RECIPE, shape=WIDE, dropout=0.15),
+        recipe=replace(RECIPE, shape=WIDE, dropout=0.15, epochs=2),
         words=[*count_words(Tokeniser(), texts), *sorted(polar)],
         names=[name for name in names if name not in polar],
         word_vectors=word_vectors,
@@ -111,8 +139,8 @@ def final_plan(corpora: Corpora, first: Checkpoint, progress: Progress) -> Plan:
             *(row["text"] for row in more if row["language"] not in NOT_DECLINED),
             *garbled(unlabelled, GARBLED_POSTS, seed=0),
         ],
-        # Romanised Bengali is the nearest of ours to other languages, and a small part of the rest.
-        accept=_texts(corpora, ("text/bn-latin", "bn-latin/train")),
+        # The nearest of ours to other languages, and a small part of the rest.
+        accept=(_texts(corpora, ("text/bn-latin", "bn-latin/train")), about_people().texts[::2]),
         soft_targets=soft_targets,
         provenance=PROVENANCE,
     )

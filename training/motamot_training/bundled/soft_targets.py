@@ -20,6 +20,7 @@ from motamot_training.data import lists
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.examples import Example, label_of
 from motamot_training.data.lexicon import FOLDS
+from motamot_training.data.written import written
 from motamot_training.distil.augment import vary
 from motamot_training.distil.ngrams import NgramTeacher
 from motamot_training.distil.soft_targets import SoftTargets
@@ -45,21 +46,31 @@ _SIDES = np.array([SIDES[label] for label in LABELS])
 def rated_targets(dataset: Dataset, folds: NDArray[np.int64]) -> SoftTargets:
     """The rated posts, and those whose answers follow from them by rule."""
     rated = SoftTargets.of(dataset.labelled, LABELS, folds, SMOOTHING)
-    written = {example.text for example in all_written()}
-    plain = rated.take(np.flatnonzero([text in written for text in rated.texts]))
+    by_model = {example.text for example in all_written()}
+    plain = rated.take(np.flatnonzero([text in by_model for text in rated.texts]))
     short = sum([templated()] * TEMPLATE_REPEATS, LabelledPosts.of(_excerpts()))
-    names = set(lists.words("names.txt", "identities.txt", "people.txt"))
-    others = lists.words("identities-ambiguous.txt")
     return SoftTargets.join(
         [
             *(rated, plain, plain),
             SoftTargets.of(short, LABELS, np.arange(len(short)) % FOLDS, SMOOTHING),
             compositions.joined(SoftTargets.join([rated, plain, plain]), CONTRASTS, seed=0),
-            compositions.renamed(
-                SoftTargets.join([rated, *[plain] * 4]), names, others, RENAMED, seed=0
-            ),
+            _renamed(SoftTargets.join([rated, *[plain] * 4])),
+            about_people(),
         ]
     )
+
+
+def about_people() -> SoftTargets:
+    """Short posts that name someone, as written and with other words in the name's place."""
+    posts = LabelledPosts.of(written(folder="people"))
+    targets = SoftTargets.of(posts, LABELS, np.arange(len(posts)) % FOLDS, SMOOTHING)
+    return SoftTargets.join([targets, targets, _renamed(targets)])
+
+
+def _renamed(posts: SoftTargets) -> SoftTargets:
+    names = set(lists.words("names.txt", "identities.txt", "people.txt"))
+    others = lists.words("identities-ambiguous.txt")
+    return compositions.renamed(posts, names, others, RENAMED, seed=0)
 
 
 def _excerpts() -> list[Example]:

@@ -16,7 +16,7 @@ from motamot_training.progress import Progress
 
 RATE = 6e-4
 # A small corpus needs several passes to move a transformer at all.
-LEAST_SHOWINGS = 14_000
+LEAST_SHOWINGS = 9000
 MOST_PASSES = 4
 _SAMPLE_POSTS = 32
 _EXTRAS: tuple[Task, ...] = ("rating", "complaint")

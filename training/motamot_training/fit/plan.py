@@ -43,8 +43,8 @@ class Plan:
     """Words to read as names, beside the recipe's own."""
     decline: Sequence[str] = ()
     """Posts that the model should decline."""
-    accept: Sequence[str] = ()
-    """Posts that it should take extra care not to."""
+    accept: Sequence[Sequence[str]] = ()
+    """Groups of posts that it should take extra care not to."""
     base: BaseModel | None = None
     teacher: Reader | None = None
     """A fine-tuned transformer."""
@@ -96,7 +96,7 @@ def train(plan: Plan, progress: Progress | None = None) -> Checkpoint:
         gate = Gate.open(pipeline.size, recipe.text.piece_bits)
     if plan.decline and pipeline.settings.shared_scripts:
         progress.note("fitting the language gate")
-        ours = dataset.labelled.texts, dataset.unlabelled, plan.accept
+        ours = dataset.labelled.texts, dataset.unlabelled, *plan.accept
         gate = fit_gate(pipeline, ours, plan.decline, seed)
     checkpoint = Checkpoint(
         plan.provenance, labels, pipeline, network, svm, gate, dev.texts, dev.numbers.tolist()

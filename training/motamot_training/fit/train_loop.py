@@ -95,8 +95,8 @@ def train_network(
 def _score(network: Network, pipeline: Pipeline, dev: DevSet, *, calibrate: bool) -> _Scored:
     logits = network.read(pipeline, dev.texts)[:, : network.labels]
     calibration = fit_blend([logits], dev.numbers, dev.weights, offsets=False)
-    for parameter in network.output.parameters() if calibrate else ():
-        parameter[: network.labels] *= float(calibration.scales[0])
+    if calibrate:
+        network.scale_logits(float(calibration.scales[0]))
     return _Scored(network, calibration.loss, logits.argmax(1) == dev.numbers)
 
 

@@ -69,6 +69,8 @@ WIDE = msgspec.structs.replace(
 # Added to the logits of negative, neutral and positive. On the dev posts this costs no accuracy,
 # and finds more of the posts that take a side.
 OFFSETS = (0.1, -0.25, 0.0)
+# Complaints are rare, so even odds flag too few. This gives the best F1 on the dev posts.
+COMPLAINT_OFFSET = 0.5
 
 
 def dev_posts(corpora: Corpora) -> LabelledPosts:
@@ -82,6 +84,7 @@ def calibrated(checkpoint: Checkpoint, corpora: Corpora) -> Checkpoint:
     hard = random.Random(0).sample(corpora.further_rated(held_out=True), len(fair))
     posts, labels = LabelledPosts.of([*fair, *hard]), network.labels
     network.output.bias[:labels] += torch.tensor(OFFSETS)
+    network.output.bias[-1] += COMPLAINT_OFFSET
     logits = network.read(checkpoint.pipeline, posts.texts)[:, :labels]
     fitted = fit_blend([logits], posts.numbers(LABELS), np.ones(len(posts)), offsets=False)
     network.scale_logits(float(fitted.scales[0]))

@@ -386,7 +386,7 @@ def test_the_version_follows_the_sources_and_not_the_machine(built, classifier, 
 def test_without_the_extra_the_error_says_what_to_install(built, monkeypatch):
     monkeypatch.delitem(sys.modules, runner.__name__)
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(BundleError, match=r"needs tokenizers.*pip install '.\[accurate\]'"):
+    with pytest.raises(BundleError, match=r"needs tokenizers.*pip install -e '.\[accurate\]'"):
         Classifier.load(built)
 
 

@@ -46,6 +46,7 @@ LONGEST_POST = 400
 # The rated posts hold too little English, so the first CNN learns from these as well.
 ENGLISH = ("en-tweets/train", "en-extra/tweets", "en-extra/dynasent", "en-extra/valence")
 GARBLED_POSTS = 9000
+TAGS = {"-2": "negative", "2": "positive"}
 # Nigerian Pidgin shares most of its words with English: declining it would decline English too.
 NOT_DECLINED = {"pcm"}
 # Words start from the teacher's vectors, so their own have less to learn.
@@ -117,6 +118,8 @@ def first_plan(corpora: Corpora) -> Plan:
     return Plan(
         dataset=Dataset(train=rated, dev=dev_posts(corpora), unlabelled=_texts(corpora, ENGLISH)),
         recipe=replace(RECIPE, shape=WIDE, dropout=0.15, epochs=2),
+        # Most rated posts were picked for being hard, which hides how far the plainest words lean.
+        lexicon={word: tag for mark, tag in TAGS.items() for word in sorted(polar_words()[mark])},
         words=[*count_words(Tokeniser(), texts), *sorted(polar)],
         names=[name for name in names if name not in polar],
         word_vectors=word_vectors,

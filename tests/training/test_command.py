@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,6 +83,14 @@ def test_a_second_opinion_is_fine_tuned_into_the_bundle(tmp_path):
     assert classifier.manifest.second_opinion.labels == classifier.manifest.labels
     assert "second opinion is from bert" in (tmp_path / "my model/README.md").read_text()
     assert accuracy(classifier, posts(100, seed=1)) > 0.9
+
+
+def test_the_log_ends_with_the_bundle_and_not_with_a_library_s_report(tmp_path):
+    tiny_bert(tmp_path / "bert", THINGS, layers=2)
+    arguments = write(tmp_path / "posts.jsonl", posts(90)), "--out", "ours", "--teacher", "bert"
+    command = sys.executable, "-m", "motamot", "train", *arguments, "--epochs", "1"
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert ended.stderr.splitlines()[-1] == "wrote ours"
 
 
 def test_a_sentiment_classifier_is_taken_as_it_is(tmp_path):

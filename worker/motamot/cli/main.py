@@ -84,10 +84,16 @@ def motamot() -> None:
     """Sentiment and its strength for Bengali and English posts, from Kafka or from files."""
 
 
+def _skip_last_collection() -> None:
+    # The extensions that come with torch print a long report of any objects left at the exit.
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # Imports and batches make many objects and next to no cycles, and none matter at the exit.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         motamot(prog_name="motamot")
     except MotamotError as error:

@@ -49,7 +49,7 @@ def train(posts: Pairs, folder: Path, *options: object) -> tuple[Path, float, fl
     file.write_text("".join(json.dumps({"text": a, "label": b}) + "\n" for a, b in posts))
     command = [sys.executable, "-m", "motamot", "train", file, "--out", out, *options]
     start, before = time.monotonic(), sum(os.times()[2:4])
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
     return out, time.monotonic() - start, sum(os.times()[2:4]) - before
 
 

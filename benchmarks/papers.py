@@ -118,7 +118,8 @@ def _balanced(posts: LabelledPosts) -> LabelledPosts:
 
 def _cached_run(cache: Path, study: Study, system: SystemName, seed: int) -> Run:
     trial, tests = Trial(study.train, seed, study.lexicon), list(study.tests.values())
-    digest = hashlib.sha256(msgspec.json.encode([trial, tests])).hexdigest()[:16]
+    inputs = msgspec.json.encode([trial, tests], enc_hook=np.ndarray.tolist)
+    digest = hashlib.sha256(inputs).hexdigest()[:16]
     path = cache / f"{system}.{digest}.json"
     if not path.exists():
         run = comparison.run(system, trial, tests)

@@ -21,8 +21,9 @@ from motamot_export.graph import build_graph
 from motamot_export.linear import Floats
 
 # How far the graph's 8-bit weights may move a result from torch's and scikit-learn's:
-# on average, and for any one post. A score's unit is one strength band.
-TOLERANCES = {"probability": (0.01, 0.1), "score": (0.02, 0.2)}
+# on average, and for any one post. A score's unit is one strength band. Lone words share much of
+# their rounding, so the average varies from one model to the next, and needs room.
+TOLERANCES = {"probability": (0.02, 0.1), "score": (0.05, 0.2)}
 _HEADROOM = 1.25
 _WORDS_CHECKED = 4000
 

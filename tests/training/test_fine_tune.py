@@ -9,7 +9,7 @@ import pytest
 from motamot import Classifier
 from motamot.model.bundle import DEFAULT_BUNDLE
 from motamot.model.predictions import LABELS
-from motamot_export.bundling import make_bundle
+from motamot_export.bundling import TOLERANCES, make_bundle
 from motamot_training.data.dataset import Dataset, LabelledPosts
 from motamot_training.data.written import written
 from motamot_training.fit.fine_tune import BaseModel
@@ -43,6 +43,13 @@ def test_new_words_are_learnt_and_the_gain_is_reported(with_slang):
     assert [result.label for result in results] == ["positive", "negative"]
     assert results[0].score > 0 > results[1].score
     assert "a clear gain" in log
+
+
+def test_rounding_leaves_a_fine_tuned_model_room_in_the_export_check(monkeypatch):
+    for what, (on_average, at_most) in TOLERANCES.items():
+        monkeypatch.setitem(TOLERANCES, what, (on_average / 2.5, at_most))
+    classifier, _ = tuned(Dataset(train=PLAIN.take(range(300))))
+    assert classifier.version != BASE.version
 
 
 def test_what_the_base_knew_is_kept(with_slang):

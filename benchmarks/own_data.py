@@ -9,9 +9,10 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
 from benchmarks.accuracy import header, row
 from benchmarks.peer_models import train_fasttext
@@ -23,6 +24,16 @@ from motamot.reports.evaluation.scores import accuracy, macro_recall
 from motamot.tools.suggest import suggest
 
 Pairs = Sequence[tuple[str, str]]
+# Which posts are labelled moves the result by more than the ways of picking them do.
+DRAWS = 4
+
+
+class Scores(NamedTuple):
+    accuracy: float
+    macro_recall: float
+
+    def __str__(self) -> str:
+        return f"{self.accuracy:.3f} / {self.macro_recall:.3f}"
 
 
 def pairs(data: Path, *names: str) -> Pairs:
@@ -32,13 +43,13 @@ def pairs(data: Path, *names: str) -> Pairs:
     return shuffled
 
 
-def scores(given: Sequence[str | None], test: Pairs) -> str:
+def scores(given: Sequence[str | None], test: Pairs) -> Scores:
     truth = [LABELS.index(label) for _, label in test]
     chosen = [LABELS.index(label) if label else -1 for label in given]
-    return f"{accuracy(truth, chosen):.3f} / {macro_recall(truth, chosen):.3f}"
+    return Scores(accuracy(truth, chosen), macro_recall(truth, chosen))
 
 
-def judge(bundle: Path | None, test: Pairs) -> str:
+def judge(bundle: Path | None, test: Pairs) -> Scores:
     results = Classifier.load(bundle).classify(text for text, _ in test)
     return scores([result.label for result in results], test)
 
@@ -61,7 +72,7 @@ def fasttext_models(posts: Pairs, folder: Path) -> list[Any]:
     ]
 
 
-def best_fasttext(models: Sequence[Any], test: Pairs) -> str:
+def best_fasttext(models: Sequence[Any], test: Pairs) -> Scores:
     """The best on the test itself, which can only flatter it."""
     texts, tried = [prepared(text) for text, _ in test], []
     for model in models:
@@ -90,19 +101,24 @@ def plain(data: Path, folder: Path) -> None:
 def fine_tuning(data: Path, folder: Path) -> None:
     """On a corpus that the bundled model never learnt from, with habits of its own."""
     header("labels", "as it is", "`--from default`", "with `--unlabelled`", "picked by `suggest`")
-    pool = pairs(data, "bn-extra/comments")
-    test, pool = pool[:3000], pool[3000:]
-    (folder / "more.txt").write_text("\n".join(" ".join(text.split()) for text, _ in pool))
-    base = "--from", "default"
-    for count in (300, 2000):
-        picked = suggest(Classifier.load(), [text for text, _ in pool], count)
+    posts = pairs(data, "bn-extra/comments")
+    test, rest = posts[:3000], posts[3000:]
+    base, more = ("--from", "default"), folder / "more.txt"
+
+    def one_draw(count: int, seed: int) -> list[Scores]:
+        pool = random.Random(seed).sample(rest, 7000)
+        texts = [" ".join(text.split()) for text, _ in pool]
+        more.write_text("\n".join(texts))
         runs = (
             (pool[:count], base),
-            (pool[:count], (*base, "--unlabelled", folder / "more.txt")),
-            ([pool[index] for index in picked], base),
+            (pool[:count], (*base, "--unlabelled", more)),
+            ([pool[index] for index in suggest(Classifier.load(), texts, count)], base),
         )
-        scored = (judge(train(posts, folder, *options)[0], test) for posts, options in runs)
-        row(f"{count:,}", judge(None, test), *scored)
+        return [judge(train(chosen, folder, *options)[0], test) for chosen, options in runs]
+
+    for count in (300, 2000):
+        means = np.mean([one_draw(count, seed) for seed in range(DRAWS)], axis=0)
+        row(f"{count:,}", judge(None, test), *map(Scores._make, means))
 
 
 def second_opinion(data: Path, folder: Path) -> None:

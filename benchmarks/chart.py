@@ -9,9 +9,9 @@ from benchmarks.report import rate, rounded
 _POINTS = {
     "accurate": ("accurate", "Motamot, accurate", -1),
     "default": ("default", "Motamot, default", -1),
-    "quix": ("subwords", "Quix Streams + subword fastText", 1),
-    "subwords": ("subwords", "Loop + subword fastText", -1),
-    "words": ("words", "Loop + word-only fastText", 1),
+    "quix": ("subwords", "Quix Streams + subword fastText", -1),
+    "subwords": ("subwords", "Loop + subword fastText", 1),
+    "words": ("words", "Loop + word-only fastText", -1),
 }
 _UNTRAINED = {"large": "Loop + XLM-RoBERTa-large", "base": "Loop + XLM-RoBERTa-base"}
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 820, 460, 60, 790, 74, 404
